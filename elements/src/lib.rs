@@ -1,0 +1,23 @@
+//! The `gridfx` GStreamer plugin. An application can link it in with [`plugin_register_static`].
+
+use gst::glib;
+
+mod base;
+mod properties;
+mod wideportrait;
+
+fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    wideportrait::register(plugin)
+}
+
+gst::plugin_define!(
+    gridfx,
+    env!("CARGO_PKG_DESCRIPTION"),
+    plugin_init,
+    concat!(env!("CARGO_PKG_VERSION"), "-", env!("COMMIT_ID")),
+    "MPL-2.0",
+    env!("CARGO_PKG_NAME"),
+    env!("CARGO_PKG_NAME"),
+    "Unknown package origin",
+    env!("BUILD_REL_DATE")
+);

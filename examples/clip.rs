@@ -1,0 +1,25 @@
+//! Writes one of the demo's clips to standard output: raw RGB, 960x540, for 30 frames a second.
+
+use std::f32::consts::TAU;
+use std::io::{self, Write};
+
+use gridfx::vec2;
+use gridfx_scenes::{Person, RgbImage, Room, noisy};
+
+const FRAMES: u32 = 150;
+
+/// Someone crosses a very wide view.
+fn wide(phase: f32) -> RgbImage {
+    let at = vec2(0.5 + 0.33 * phase.cos(), 0.42 + 0.05 * (2.0 * phase).sin());
+    Room { width: 960, height: 540, fov: 110.0 }.render(&[Person { at, size: 0.075 }])
+}
+
+fn main() -> io::Result<()> {
+    let scene = match std::env::args().nth(1).as_deref() {
+        Some("wide") => wide,
+        _ => return Err(io::Error::other("name a clip: wide")),
+    };
+    (0..FRAMES).try_for_each(|frame| {
+        io::stdout().write_all(&noisy(&scene(TAU * frame as f32 / FRAMES as f32), 1.5, frame))
+    })
+}

@@ -1,0 +1,26 @@
+"""Converts the face models in MediaPipe's wheel to ONNX."""
+
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZipFile
+
+import onnx
+
+from models.face.graph import Graph
+
+
+class Source(NamedTuple):
+    member: str
+    outputs: tuple[str, ...]
+
+
+MODELS = {
+    "face-detector": Source(
+        "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite", ("boxes", "scores")
+    ),
+}
+
+
+def convert_all(wheel: ZipFile, folder: Path) -> None:
+    for name, source in MODELS.items():
+        onnx.save(Graph(wheel.read(source.member)).to_onnx(source.outputs), folder / f"{name}.onnx")

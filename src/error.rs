@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Each message names what is wrong and what to do about it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(
+        "Cannot load ONNX Runtime from {path}: {cause}. Run `./dev install`, or set \
+         GRIDFX_DATA_DIR to a folder that holds it"
+    )]
+    Runtime { path: PathBuf, cause: String },
+
+    #[error(
+        "Cannot find the model {name} in {searched}. Run `./dev install`, or set GRIDFX_DATA_DIR \
+         to a folder that holds it"
+    )]
+    ModelNotInstalled { name: String, searched: String },
+
+    #[error(
+        "Cannot use the model {name}: {cause}. Set model-file to a suitable ONNX file, or leave it \
+         unset for the default"
+    )]
+    Model { name: String, cause: String },
+
+    #[error("The model {name} failed to run: {cause}")]
+    Inference { name: String, cause: String },
+
+    #[error("Invalid frame: {0}")]
+    Frame(String),
+}

@@ -1,0 +1,122 @@
+//! One face over time: carried by the optical flow, and corrected by the detector.
+
+use glam::{Vec2, vec2};
+
+use crate::Rect;
+use crate::temporal::Motion;
+
+const FADE_IN_SECONDS: f32 = 0.25;
+const FADE_OUT_SECONDS: f32 = 0.5;
+/// How long a face may hide, behind a hand or by turning away, before it starts to fade.
+const GRACE_SECONDS: f32 = 1.0;
+/// The detector's own jitter, in face sizes. A smaller disagreement with it is ignored.
+const JITTER: f32 = 0.1;
+/// The time constant with which a correction is eased in.
+const CORRECTION_SECONDS: f32 = 0.1;
+/// How far, in face sizes, the flow may wander before the face is seen to move.
+const BACKLASH: f32 = 0.01;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Face {
+    /// From the brows to the chin, and square as displayed.
+    pub bounds: Rect,
+    /// Rises to 1 as a face enters, and falls to 0 after it has left.
+    pub presence: f32,
+}
+
+pub struct Track {
+    pub face: Face,
+    centre: Vec2,
+    /// What remains to be eased in: a shift, and the logarithm of a scale.
+    correction: (Vec2, f32),
+    /// Seconds since the detector last saw the face.
+    pub unseen: f32,
+    /// Close looks in a row that did not find it.
+    pub misses: u32,
+    /// How far the flow may have gone astray since the last look, in face sizes.
+    pub doubt: f32,
+}
+
+impl Track {
+    pub fn new(bounds: Rect, presence: f32) -> Self {
+        let face = Face { bounds, presence };
+        Self {
+            face,
+            centre: bounds.centre(),
+            correction: (Vec2::ZERO, 0.0),
+            unseen: 0.0,
+            misses: 0,
+            doubt: 0.0,
+        }
+    }
+
+    /// The best guess at where the face is.
+    pub fn expected(&self) -> Rect {
+        Rect::around(self.centre + self.correction.0, self.face.bounds.size() * self.correction.1.exp())
+    }
+
+    fn lost(&self) -> bool {
+        self.misses > 0 && self.unseen > GRACE_SECONDS
+    }
+
+    pub fn gone(&self) -> bool {
+        self.lost() && self.face.presence == 0.0
+    }
+
+    /// Only a close-up is exact enough to move the track. A wider view that disagrees calls for one.
+    pub fn seen_at(&mut self, bounds: Rect, close_up: bool) {
+        let expected = self.expected();
+        let shift = ((bounds.centre() - expected.centre()) / expected.size()).length();
+        let growth = (bounds.size().x / expected.size().x).ln().abs();
+        (self.unseen, self.misses) = (0.0, 0);
+        if !close_up {
+            self.doubt += (shift.max(growth) - JITTER).max(0.0);
+            return;
+        }
+        self.doubt = 0.0;
+        if shift > JITTER {
+            self.correction.0 = bounds.centre() - self.centre;
+        }
+        if growth > 1.5 * JITTER {
+            self.correction.1 = (bounds.size().x / self.face.bounds.size().x).ln();
+        }
+    }
+
+    pub fn advance(&mut self, motion: &Motion) {
+        let seconds = motion.elapsed.as_secs_f32();
+        let size = self.face.bounds.size();
+        // The flow is known where things arrive, so it is read again where the first reading leads.
+        let (guess, _) = movement(motion, self.centre, size);
+        let (shift, confidence) = movement(motion, self.centre + guess, size);
+        self.doubt += 0.2 * (1.0 - confidence) + 0.2 * (shift / size).length();
+
+        let eased = 1.0 - (-seconds / CORRECTION_SECONDS).exp();
+        let (slide, growth) = self.correction;
+        self.centre += shift + slide * eased;
+        let settled = (slide / size).length() + growth.abs() < 1e-3;
+        self.correction =
+            if settled { (Vec2::ZERO, 0.0) } else { (slide * (1.0 - eased), growth * (1.0 - eased)) };
+
+        let lag = (self.face.bounds.centre() - self.centre) / size;
+        if lag.length() > BACKLASH * 1.001 || growth != 0.0 {
+            let centre = self.centre + lag.clamp_length_max(BACKLASH) * size;
+            self.face.bounds = Rect::around(centre, size * (growth * eased).exp());
+        }
+
+        self.unseen += seconds;
+        let fade = if self.lost() { -seconds / FADE_OUT_SECONDS } else { seconds / FADE_IN_SECONDS };
+        self.face.presence = (self.face.presence + fade).clamp(0.0, 1.0);
+    }
+}
+
+/// The mean movement of the middle of a face, and how sure that is.
+fn movement(motion: &Motion, centre: Vec2, size: Vec2) -> (Vec2, f32) {
+    let (mut sum, mut confidence) = (Vec2::ZERO, 0.0);
+    for index in 0..9 {
+        let point = centre + 0.2 * size * (vec2((index % 3) as f32, (index / 3) as f32) - 1.0);
+        let origin = motion.origin(point);
+        sum += (point - origin.point) * origin.confidence;
+        confidence += origin.confidence;
+    }
+    (sum / confidence.max(1.0), confidence / 9.0)
+}

@@ -1,0 +1,154 @@
+use glam::{Vec2, vec2};
+
+use super::{Matrix, Range};
+
+/// The largest width and height of a frame.
+pub const MAX_SIDE: usize = 8192;
+
+/// A layout of 8-bit samples. Padding bytes, as in BGRx, count as alpha.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PixelFormat {
+    I420,
+    Yv12,
+    Nv12,
+    Nv21,
+    Y42b,
+    Y444,
+    Yuy2,
+    Uyvy,
+    Rgb,
+    Bgr,
+    Rgba,
+    Bgra,
+    Argb,
+    Abgr,
+    Gray8,
+}
+
+/// Where the samples of one channel lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Component {
+    pub plane: usize,
+    /// Bytes before the first sample of a row.
+    pub offset: usize,
+    /// Bytes from one sample to the next.
+    pub step: usize,
+    /// Pixels to a sample, across and down.
+    pub subsampling: [usize; 2],
+}
+
+impl PixelFormat {
+    pub const ALL: [Self; 15] = {
+        use PixelFormat::*;
+        [I420, Yv12, Nv12, Nv21, Y42b, Y444, Yuy2, Uyvy, Rgb, Bgr, Rgba, Bgra, Argb, Abgr, Gray8]
+    };
+
+    /// Y, U and V, or R, G and B; then alpha.
+    pub(crate) fn components(self) -> &'static [Component] {
+        macro_rules! table {
+            ($(($plane:expr, $offset:expr, $step:expr, $subsampling:expr)),+) => {
+                &[$(Component { plane: $plane, offset: $offset, step: $step, subsampling: $subsampling }),+]
+            };
+        }
+        const FULL: [usize; 2] = [1, 1];
+        const HALF: [usize; 2] = [2, 1];
+        const QUARTER: [usize; 2] = [2, 2];
+        match self {
+            Self::I420 => table![(0, 0, 1, FULL), (1, 0, 1, QUARTER), (2, 0, 1, QUARTER)],
+            Self::Yv12 => table![(0, 0, 1, FULL), (2, 0, 1, QUARTER), (1, 0, 1, QUARTER)],
+            Self::Nv12 => table![(0, 0, 1, FULL), (1, 0, 2, QUARTER), (1, 1, 2, QUARTER)],
+            Self::Nv21 => table![(0, 0, 1, FULL), (1, 1, 2, QUARTER), (1, 0, 2, QUARTER)],
+            Self::Y42b => table![(0, 0, 1, FULL), (1, 0, 1, HALF), (2, 0, 1, HALF)],
+            Self::Y444 => table![(0, 0, 1, FULL), (1, 0, 1, FULL), (2, 0, 1, FULL)],
+            Self::Yuy2 => table![(0, 0, 2, FULL), (0, 1, 4, HALF), (0, 3, 4, HALF)],
+            Self::Uyvy => table![(0, 1, 2, FULL), (0, 0, 4, HALF), (0, 2, 4, HALF)],
+            Self::Rgb => table![(0, 0, 3, FULL), (0, 1, 3, FULL), (0, 2, 3, FULL)],
+            Self::Bgr => table![(0, 2, 3, FULL), (0, 1, 3, FULL), (0, 0, 3, FULL)],
+            Self::Rgba => table![(0, 0, 4, FULL), (0, 1, 4, FULL), (0, 2, 4, FULL), (0, 3, 4, FULL)],
+            Self::Bgra => table![(0, 2, 4, FULL), (0, 1, 4, FULL), (0, 0, 4, FULL), (0, 3, 4, FULL)],
+            Self::Argb => table![(0, 1, 4, FULL), (0, 2, 4, FULL), (0, 3, 4, FULL), (0, 0, 4, FULL)],
+            Self::Abgr => table![(0, 3, 4, FULL), (0, 2, 4, FULL), (0, 1, 4, FULL), (0, 0, 4, FULL)],
+            Self::Gray8 => table![(0, 0, 1, FULL)],
+        }
+    }
+
+    /// The components without alpha.
+    pub(crate) fn colour_components(self) -> &'static [Component] {
+        let all = self.components();
+        &all[..all.len().min(3)]
+    }
+
+    pub(crate) fn components_in(self, plane: usize) -> impl Iterator<Item = &'static Component> + Clone {
+        self.components().iter().filter(move |component| component.plane == plane)
+    }
+
+    pub fn planes(self) -> usize {
+        1 + self.components().iter().map(|component| component.plane).max().unwrap_or(0)
+    }
+
+    pub fn is_rgb(self) -> bool {
+        matches!(self, Self::Rgb | Self::Bgr | Self::Rgba | Self::Bgra | Self::Argb | Self::Abgr)
+    }
+}
+
+/// All about a frame but its memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FrameInfo {
+    pub format: PixelFormat,
+    pub width: usize,
+    pub height: usize,
+    /// Used by YUV formats only.
+    pub matrix: Matrix,
+    pub range: Range,
+    /// Whether chroma lies on the first luma sample that it covers, not between them: across, down.
+    pub cosited: [bool; 2],
+    /// A pixel's width over its height.
+    pub pixel_aspect: f32,
+    /// Whether even and odd rows are two fields.
+    pub interlaced: bool,
+}
+
+impl FrameInfo {
+    /// Progressive, with square pixels; limited-range BT.709 for YUV and full range otherwise.
+    pub fn new(format: PixelFormat, width: usize, height: usize) -> Self {
+        let yuv = !format.is_rgb() && format != PixelFormat::Gray8;
+        Self {
+            format,
+            width,
+            height,
+            matrix: Matrix::BT709,
+            range: if yuv { Range::Limited } else { Range::Full },
+            cosited: [true, false],
+            pixel_aspect: 1.0,
+            interlaced: false,
+        }
+    }
+
+    pub fn size(&self) -> Vec2 {
+        vec2(self.width as f32, self.height as f32)
+    }
+
+    /// The picture's shape as displayed, with its longer side 1.
+    pub(crate) fn shape(&self) -> Vec2 {
+        let displayed = self.size() * vec2(self.pixel_aspect, 1.0);
+        displayed / displayed.max_element()
+    }
+
+    /// Samples across and down.
+    pub(crate) fn samples(&self, component: &Component) -> [usize; 2] {
+        [self.width.div_ceil(component.subsampling[0]), self.height.div_ceil(component.subsampling[1])]
+    }
+
+    /// Pixels from the frame's edge to the centre of a component's first sample, along `axis`.
+    pub(crate) fn first_centre(&self, component: &Component, axis: usize) -> f32 {
+        if self.cosited[axis] { 0.5 } else { component.subsampling[axis] as f32 / 2.0 }
+    }
+
+    /// A plane's bytes in a row, without padding, and its rows.
+    pub fn plane_size(&self, plane: usize) -> [usize; 2] {
+        self.format.components_in(plane).fold([0, 0], |[bytes, _], component| {
+            let [across, down] = self.samples(component);
+            [bytes.max(across * component.step), down]
+        })
+    }
+}

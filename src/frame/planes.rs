@@ -1,0 +1,162 @@
+use glam::{Vec2, Vec3, vec2};
+
+use super::{Component, FrameInfo, MAX_SIDE};
+use crate::{Error, Result, Workers};
+
+/// Rows of bytes, each `stride` after the one before.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plane<Data> {
+    pub data: Data,
+    pub stride: usize,
+}
+
+/// A picture whose planes are known to be large enough.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame<Data> {
+    info: FrameInfo,
+    pub(crate) planes: Vec<Plane<Data>>,
+}
+
+pub type FrameRef<'a> = Frame<&'a [u8]>;
+pub type FrameMut<'a> = Frame<&'a mut [u8]>;
+pub type FrameBuf = Frame<Vec<u8>>;
+
+impl<Data: AsRef<[u8]>> Frame<Data> {
+    pub fn new(info: FrameInfo, planes: Vec<Plane<Data>>) -> Result<Self> {
+        let FrameInfo { format, width, height, .. } = info;
+        if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) {
+            return Err(Error::Frame(format!("{width}x{height} is not within 1x1 to {MAX_SIDE}x{MAX_SIDE}")));
+        }
+        if planes.len() != format.planes() {
+            return Err(Error::Frame(format!(
+                "{format:?} has {} planes, not {}",
+                format.planes(),
+                planes.len()
+            )));
+        }
+        for (index, Plane { data, stride }) in planes.iter().enumerate() {
+            let ([bytes, rows], length) = (info.plane_size(index), data.as_ref().len());
+            if *stride < bytes || length < stride.saturating_mul(rows - 1).saturating_add(bytes) {
+                return Err(Error::Frame(format!(
+                    "plane {index} needs {rows} rows of {bytes} bytes, but has {length} bytes at a stride of {stride}"
+                )));
+            }
+        }
+        Ok(Self { info, planes })
+    }
+
+    pub fn info(&self) -> &FrameInfo {
+        &self.info
+    }
+
+    pub fn planes(&self) -> &[Plane<Data>] {
+        &self.planes
+    }
+
+    pub fn view(&self) -> FrameRef<'_> {
+        let planes =
+            self.planes.iter().map(|plane| Plane { data: plane.data.as_ref(), stride: plane.stride });
+        Frame { info: self.info, planes: planes.collect() }
+    }
+
+    /// A row of a plane, without its padding.
+    pub(crate) fn row(&self, plane: usize, y: usize) -> &[u8] {
+        let Plane { data, stride } = &self.planes[plane];
+        &data.as_ref()[y * stride..][..self.info.plane_size(plane)[0]]
+    }
+}
+
+impl<Data: AsMut<[u8]> + Send> Frame<Data> {
+    pub fn view_mut(&mut self) -> FrameMut<'_> {
+        let planes =
+            self.planes.iter_mut().map(|plane| Plane { data: plane.data.as_mut(), stride: plane.stride });
+        Frame { info: self.info, planes: planes.collect() }
+    }
+
+    /// Copies the picture of a frame with the same format and size.
+    pub fn copy_from(&mut self, source: &FrameRef, workers: Workers) {
+        const BYTES_A_JOB: usize = 1 << 18;
+        let info = self.info;
+        assert_eq!((info.format, info.size()), (source.info.format, source.info.size()));
+        let jobs = self.planes.iter_mut().zip(&source.planes).enumerate().flat_map(|(index, (to, from))| {
+            let [bytes, rows] = info.plane_size(index);
+            let (band, strides) = (BYTES_A_JOB.div_ceil(bytes), (to.stride, from.stride));
+            let to = to.data.as_mut()[..strides.0 * (rows - 1) + bytes].chunks_mut(band * strides.0);
+            to.zip(from.data.chunks(band * strides.1)).map(move |bands| (bands, strides, bytes))
+        });
+        workers.run(jobs, |(), ((to, from), strides, bytes)| {
+            for (to, from) in to.chunks_mut(strides.0).zip(from.chunks(strides.1)) {
+                to[..bytes].copy_from_slice(&from[..bytes]);
+            }
+        });
+    }
+
+    /// The sample of `component` that covers a pixel.
+    pub(crate) fn sample_mut(&mut self, component: &Component, x: usize, y: usize) -> &mut u8 {
+        let Plane { data, stride } = &mut self.planes[component.plane];
+        let [across, down] = component.subsampling;
+        &mut data.as_mut()[y / down * *stride + x / across * component.step + component.offset]
+    }
+}
+
+impl FrameBuf {
+    /// An opaque black frame with packed rows.
+    ///
+    /// # Panics
+    /// If a side is 0 or above [`MAX_SIDE`].
+    pub fn black(info: FrameInfo) -> Self {
+        let codes = info.codes(Vec3::ZERO);
+        let planes = (0..info.format.planes()).map(|plane| {
+            let [stride, rows] = info.plane_size(plane);
+            let mut row = vec![0; stride];
+            for (component, code) in
+                info.format.components().iter().zip(codes).filter(|(c, _)| c.plane == plane)
+            {
+                row.iter_mut().skip(component.offset).step_by(component.step).for_each(|byte| *byte = code);
+            }
+            Plane { data: row.repeat(rows), stride }
+        });
+        Self::new(info, planes.collect()).expect("unsupported frame size")
+    }
+
+    /// An opaque frame whose samples have the colours that `picture` gives for their places. Places
+    /// are in fractions of the frame, and colours are RGB in 0..1.
+    pub fn painted(info: FrameInfo, picture: impl Fn(Vec2) -> Vec3) -> Self {
+        let mut frame = Self::black(info);
+        let encoding = info.encoding();
+        for (index, component) in info.format.colour_components().iter().enumerate() {
+            let [across, down] = component.subsampling;
+            let first = vec2(info.first_centre(component, 0), info.first_centre(component, 1));
+            for y in (0..info.height).step_by(down) {
+                for x in (0..info.width).step_by(across) {
+                    let colour = picture((vec2(x as f32, y as f32) + first) / info.size());
+                    *frame.sample_mut(component, x, y) =
+                        (encoding.transform_point3(colour)[index] + 0.5) as u8;
+                }
+            }
+        }
+        frame
+    }
+
+    /// The frame in `slot`, made anew if it does not match `info`.
+    pub fn reuse<'a>(slot: &'a mut Option<Self>, info: &FrameInfo) -> &'a mut Self {
+        slot.take_if(|frame| frame.info != *info);
+        slot.get_or_insert_with(|| Self::black(*info))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::PixelFormat;
+
+    #[test]
+    fn planes_that_are_too_small_are_refused() {
+        let frame = |length, stride| {
+            Frame::new(FrameInfo::new(PixelFormat::Rgb, 2, 2), vec![Plane { data: vec![0; length], stride }])
+        };
+        assert!(frame(14, 8).is_ok(), "the last row needs no padding");
+        assert!(frame(13, 8).unwrap_err().to_string().contains("2 rows of 6 bytes"));
+        assert!(frame(100, 5).is_err());
+    }
+}

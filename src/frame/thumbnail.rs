@@ -1,0 +1,198 @@
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use fast_image_resize::images::TypedImage;
+use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4};
+use fast_image_resize::{FilterType, ImageView, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use glam::{DVec2, Vec3, Vec4, dvec2};
+use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
+
+use super::{Component, FrameRef, Matrix};
+use crate::{Rect, Workers};
+
+/// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
+const BYTES_A_JOB: f32 = 600_000.0;
+
+thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
+
+/// Scales part of a frame of any format to a small picture of floats.
+#[derive(Default)]
+pub(crate) struct Thumbnailer {
+    /// One for each set of components that are interleaved with one another.
+    scaled: [Vec<u8>; 3],
+    codes: [Vec<f32>; 3],
+}
+
+impl Thumbnailer {
+    /// Fills `[row, column]` with the whole frame's luma, in 0..1.
+    pub fn luma(&mut self, frame: &FrameRef, mut target: ArrayViewMut2<f32>, workers: Workers) {
+        let info = frame.info();
+        let (black, span) = info.range.black_and_span();
+        let (count, weights) =
+            if info.format.is_rgb() { (3, Matrix::BT601.luma_weights()) } else { (1, Vec3::X) };
+        self.scale(frame, &info.format.components()[..count], Rect::FRAME, target.dim(), workers);
+        self.mix(weights.extend(-black) / span, target.view_mut());
+    }
+
+    /// Fills `[channel, row, column]` with the RGB of `crop`, which is inside the frame, in 0..1.
+    pub fn rgb(&mut self, frame: &FrameRef, crop: Rect, mut target: ArrayViewMut3<f32>, workers: Workers) {
+        let (_, rows, columns) = target.dim();
+        self.scale(frame, frame.info().format.colour_components(), crop, (rows, columns), workers);
+        let decoding = glam::Mat4::from(frame.info().encoding().inverse());
+        for (channel, plane) in target.axis_iter_mut(Axis(0)).enumerate() {
+            self.mix(decoding.row(channel), plane);
+        }
+    }
+
+    /// Writes an affine function of the scaled components.
+    fn mix(&self, weights: Vec4, mut target: ArrayViewMut2<f32>) {
+        let columns = target.ncols();
+        for (y, mut row) in target.rows_mut().into_iter().enumerate() {
+            let [a, b, c] = self.codes.each_ref().map(|codes| &codes[y * columns..][..columns]);
+            let row = &mut row.as_slice_mut().expect("rows are contiguous")[..columns];
+            for x in 0..columns {
+                row[x] = (weights.x * a[x] + weights.y * b[x] + weights.z * c[x] + weights.w).clamp(0.0, 1.0);
+            }
+        }
+    }
+
+    fn scale(
+        &mut self,
+        frame: &FrameRef,
+        components: &[Component],
+        crop: Rect,
+        (rows, columns): (usize, usize),
+        workers: Workers,
+    ) {
+        let first_of_set = |index: usize| {
+            let Component { plane, step, .. } = components[index];
+            components.iter().position(|other| (other.plane, other.step) == (plane, step)).unwrap_or(index)
+        };
+        let mut jobs = Vec::new();
+        for (index, (component, scaled)) in components.iter().zip(&mut self.scaled).enumerate() {
+            if first_of_set(index) != index {
+                continue;
+            }
+            let [bytes, plane_rows] = frame.info().plane_size(component.plane);
+            let bands =
+                ((bytes * plane_rows) as f32 * crop.size().element_product() / BYTES_A_JOB).ceil().max(1.0);
+            let (band_rows, stride) = (rows.div_ceil(bands as usize), columns * component.step);
+            scaled.resize(rows * stride, 0);
+            for (band, target) in scaled.chunks_mut(band_rows * stride).enumerate() {
+                let height_at = |row: usize| crop.min.y + crop.size().y * row.min(rows) as f32 / rows as f32;
+                let min = crop.min.with_y(height_at(band * band_rows));
+                jobs.push((
+                    component,
+                    Rect { min, max: crop.max.with_y(height_at((band + 1) * band_rows)) },
+                    target,
+                ));
+            }
+        }
+        workers.run(jobs, |(), (component, crop, target)| match component.step {
+            1 => resize::<U8>(frame, component, crop, columns, target),
+            2 => resize::<U8x2>(frame, component, crop, columns, target),
+            3 => resize::<U8x3>(frame, component, crop, columns, target),
+            _ => resize::<U8x4>(frame, component, crop, columns, target),
+        });
+        for (index, codes) in self.codes.iter_mut().enumerate() {
+            codes.clear();
+            match components.get(index) {
+                Some(&Component { offset, step, .. }) => {
+                    let scaled = &self.scaled[first_of_set(index)];
+                    match step {
+                        1 => codes.extend(scaled.iter().copied().map(f32::from)),
+                        _ => codes.extend(scaled.chunks_exact(step).map(|pixel| f32::from(pixel[offset]))),
+                    }
+                }
+                None => codes.resize(rows * columns, 128.0),
+            }
+        }
+    }
+}
+
+fn resize<Pixel: PixelTrait>(
+    frame: &FrameRef,
+    component: &Component,
+    crop: Rect,
+    columns: usize,
+    target: &mut [u8],
+) {
+    let info = frame.info();
+    let plane = &frame.planes[component.plane];
+    let [width, height] = info.samples(component);
+    let source =
+        Strided::<Pixel> { data: plane.data, stride: plane.stride, width, height, pixel: PhantomData };
+    let extent = info.size().as_dvec2() / DVec2::from(component.subsampling.map(|n| n as f64));
+    // On a lattice that doubles hold exactly, so that the crop cannot end a hair outside the plane.
+    let in_samples =
+        |point: glam::Vec2| ((point.as_dvec2() * extent * 256.0).round() / 256.0).clamp(DVec2::ZERO, extent);
+    let (origin, size) = (in_samples(crop.min), in_samples(crop.max) - in_samples(crop.min));
+    if size.min_element() <= 0.0 {
+        return;
+    }
+    let rows = target.len() / (columns * component.step);
+    let reduction = (size / dvec2(columns as f64, rows as f64)).min_element();
+    let filter = if reduction >= 2.0 { FilterType::Box } else { FilterType::Bilinear };
+    let options = ResizeOptions::new()
+        .resize_alg(ResizeAlg::Convolution(filter))
+        .crop(origin.x, origin.y, size.x, size.y)
+        .use_alpha(false);
+    let mut target = TypedImage::from_buffer(columns as u32, rows as u32, target).expect("sized to fit");
+    RESIZER
+        .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
+        .expect("the crop is inside the plane");
+}
+
+/// The resizer's own images have no stride.
+struct Strided<'a, Pixel> {
+    data: &'a [u8],
+    stride: usize,
+    width: usize,
+    height: usize,
+    pixel: PhantomData<Pixel>,
+}
+
+// SAFETY: every row that `iter_rows` gives is cut to exactly `width` pixels.
+unsafe impl<Pixel: PixelTrait> ImageView for Strided<'_, Pixel> {
+    type Pixel = Pixel;
+
+    fn width(&self) -> u32 {
+        self.width as u32
+    }
+
+    fn height(&self) -> u32 {
+        self.height as u32
+    }
+
+    fn iter_rows(&self, start_row: u32) -> impl Iterator<Item = &[Pixel]> {
+        (start_row as usize..self.height).map(|y| {
+            let row = &self.data[y * self.stride..][..self.width * size_of::<Pixel>()];
+            // SAFETY: the resizer's pixels are arrays of numbers, for which any bytes are valid.
+            &unsafe { row.align_to::<Pixel>() }.1[..self.width]
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{vec2, vec3};
+    use ndarray::Array3;
+
+    use super::*;
+    use crate::frame::{FrameBuf, FrameInfo, PixelFormat};
+
+    #[test]
+    fn every_colour_format_gives_the_colours_of_the_crop() {
+        let picture = |at: glam::Vec2| vec3(0.2 + 0.6 * at.x, 0.5, 0.8 - 0.6 * at.y);
+        let crop = Rect { min: vec2(0.5, 0.25), max: vec2(1.0, 0.75) };
+        for format in PixelFormat::ALL.into_iter().filter(|&format| format != PixelFormat::Gray8) {
+            let frame = FrameBuf::painted(FrameInfo::new(format, 321, 243), picture);
+            let mut thumbnail = Array3::zeros((3, 6, 8));
+            Thumbnailer::default().rgb(&frame.view(), crop, thumbnail.view_mut(), Workers::default());
+            for ((channel, y, x), value) in thumbnail.indexed_iter() {
+                let at = crop.min + crop.size() * (vec2(x as f32, y as f32) + 0.5) / vec2(8.0, 6.0);
+                assert!((value - picture(at)[channel]).abs() < 0.015, "{format:?} at {x},{y}");
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+use glam::{Vec2, Vec3, vec3};
+
+use crate::Rect;
+use crate::frame::{FrameMut, draw_line};
+use crate::warp::Mesh;
+
+const GREEN: Vec3 = vec3(0.1, 1.0, 0.2);
+const YELLOW: Vec3 = vec3(1.0, 0.9, 0.1);
+/// Cells from one drawn line or arrow to the next.
+const SPACING: usize = 2;
+
+/// What to draw over the result, to show what the effect is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Overlay {
+    #[default]
+    None,
+    /// A box around each face.
+    Faces,
+    /// A square grid on the camera's picture, as it is after the warp.
+    Mesh,
+    /// From where points were to where they are.
+    Arrows,
+}
+
+impl Overlay {
+    /// `mesh` maps the result to the camera's picture.
+    pub(super) fn draw(self, frame: &mut FrameMut, mesh: &Mesh, faces: &[Rect]) {
+        let [columns, rows] = mesh.cells();
+        let vertices = (0..=rows)
+            .step_by(SPACING)
+            .flat_map(|row| (0..=columns).step_by(SPACING).map(move |column| (column, row)));
+        match self {
+            Self::None => {}
+            Self::Faces => {
+                for corners in faces.iter().map(Rect::corners) {
+                    (0..4).for_each(|side| draw_line(frame, corners[side], corners[(side + 1) % 4], GREEN));
+                }
+            }
+            Self::Mesh => {
+                for (column, row) in vertices {
+                    let [here, right, below] = [(0, 0), (SPACING, 0), (0, SPACING)]
+                        .map(|(x, y)| mesh.unmap(mesh.vertex(column + x, row + y)));
+                    draw_line(frame, here, right, GREEN);
+                    draw_line(frame, here, below, GREEN);
+                }
+            }
+            Self::Arrows => {
+                let size = frame.info().size();
+                for (column, row) in vertices {
+                    let (tip, shaft) = (mesh.vertex(column, row), mesh.offset(column, row));
+                    draw_line(frame, tip + shaft, tip, YELLOW);
+                    let barb = (0.3 * shaft * size).clamp_length_max(0.005 * size.max_element());
+                    for angle in [-0.5, 0.5] {
+                        draw_line(frame, tip + Vec2::from_angle(angle).rotate(barb) / size, tip, YELLOW);
+                    }
+                }
+            }
+        }
+    }
+}

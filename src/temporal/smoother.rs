@@ -1,0 +1,134 @@
+use std::time::Duration;
+
+use glam::{Vec2, vec2};
+use ndarray::Array3;
+
+use super::Origin;
+
+/// The share of the past to keep over `elapsed`, when `smoothing` is the share kept over 1/30 s.
+pub fn retention(smoothing: f32, elapsed: Duration) -> f32 {
+    // Short of 1, which would freeze the grid.
+    const MOST: f32 = 0.995;
+    if smoothing > 0.0 { smoothing.min(MOST).powf(30.0 * elapsed.as_secs_f32()) } else { 0.0 }
+}
+
+/// Where the nodes of a grid lie on the frame.
+#[derive(Clone, Copy)]
+pub enum Lattice {
+    /// The outer nodes are on the frame's edges.
+    Corners,
+    /// Each node is in the middle of its cell.
+    Centres,
+}
+
+impl Lattice {
+    /// The scale and offset from a point of the frame to a fractional (column, row).
+    pub fn indexing(self, rows: usize, columns: usize) -> (Vec2, f32) {
+        let nodes = vec2(columns as f32, rows as f32);
+        match self {
+            Self::Corners => (nodes - 1.0, 0.0),
+            Self::Centres => (nodes, -0.5),
+        }
+    }
+}
+
+/// Smooths a `[row, column, channel]` grid in time, moving its past along with the picture.
+#[derive(Default)]
+pub struct GridSmoother {
+    grid: Array3<f32>,
+    spare: Array3<f32>,
+}
+
+impl GridSmoother {
+    pub fn grid(&self) -> &Array3<f32> {
+        &self.grid
+    }
+
+    /// Forgets the past.
+    pub fn restart(&mut self, fresh: &Array3<f32>) {
+        self.grid.clone_from(fresh);
+    }
+
+    /// Moves the grid towards `fresh`. Each node keeps the share `confidence` of what was at its origin.
+    pub fn blend(&mut self, fresh: &Array3<f32>, lattice: Lattice, origin: impl Fn(Vec2) -> Origin) {
+        if self.grid.dim() != fresh.dim() {
+            return self.restart(fresh);
+        }
+        let (rows, columns, channels) = fresh.dim();
+        let (scale, offset) = lattice.indexing(rows, columns);
+        self.spare.clone_from(fresh);
+        let past = self.grid.as_slice().expect("grids are contiguous");
+        let nodes = self.spare.as_slice_mut().expect("grids are contiguous");
+        for (row, nodes) in nodes.chunks_exact_mut(columns * channels).enumerate() {
+            for (column, node) in nodes.chunks_exact_mut(channels).enumerate() {
+                let Origin { point, confidence } = origin((vec2(column as f32, row as f32) - offset) / scale);
+                let at = point * scale + offset;
+                node.iter_mut().for_each(|value| *value *= 1.0 - confidence);
+                let across = cubic_taps(at.x, columns);
+                for (y, down) in cubic_taps(at.y, rows) {
+                    for (x, across) in across {
+                        let weight = confidence * down * across;
+                        for (value, past) in node.iter_mut().zip(&past[(y * columns + x) * channels..]) {
+                            *value += weight * past;
+                        }
+                    }
+                }
+            }
+        }
+        std::mem::swap(&mut self.grid, &mut self.spare);
+    }
+}
+
+/// Catmull-Rom, because linear interpolation, repeated every frame, would blur a moving grid away.
+fn cubic_taps(at: f32, count: usize) -> [(usize, f32); 4] {
+    let at = at.clamp(0.0, count as f32 - 1.0);
+    let index = at as usize;
+    let t = at - index as f32;
+    let (before, after) = (0.5 * t * (1.0 - t) * (1.0 - t), 0.5 * t * t * (1.0 - t));
+    let next = t - before + 2.0 * after;
+    [
+        (index.saturating_sub(1), -before),
+        (index, 1.0 - next + before + after),
+        ((index + 1).min(count - 1), next),
+        ((index + 2).min(count - 1), -after),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bump(centre: f32) -> Array3<f32> {
+        Array3::from_shape_fn((4, 40, 5), |(_, x, channel)| {
+            channel as f32 * (-(x as f32 - centre).powi(2) / 18.0).exp()
+        })
+    }
+
+    #[test]
+    fn a_grid_that_moves_with_the_flow_neither_lags_nor_blurs() {
+        let mut smoother = GridSmoother::default();
+        smoother.restart(&bump(10.0));
+        for frame in 1..=40 {
+            let origin = |point| Origin { point: point - vec2(0.4 / 40.0, 0.0), confidence: 0.95 };
+            smoother.blend(&bump(10.0 + 0.4 * frame as f32), Lattice::Centres, origin);
+        }
+        assert!((smoother.grid() - bump(26.0)).iter().all(|error| error.abs() < 0.15));
+    }
+
+    #[test]
+    fn a_second_of_smoothing_is_the_same_at_any_frame_rate() {
+        let after_a_second = |fps: u32| {
+            let mut smoother = GridSmoother::default();
+            smoother.restart(&Array3::ones((2, 2, 1)));
+            let confidence = retention(0.95, Duration::from_secs(1) / fps);
+            for _ in 0..fps {
+                smoother
+                    .blend(&Array3::zeros((2, 2, 1)), Lattice::Corners, |point| Origin { point, confidence });
+            }
+            smoother.grid()[[0, 0, 0]]
+        };
+        for fps in [15, 60] {
+            assert!((after_a_second(fps) - 0.95f32.powi(30)).abs() < 1e-4);
+        }
+    }
+}

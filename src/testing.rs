@@ -1,0 +1,57 @@
+//! Pictures and property-test inputs for the unit tests.
+
+pub use gridfx_scenes::{hash, texture};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::frame::{Frame, FrameBuf, FrameInfo, PixelFormat, Plane, Range};
+
+pub const PADDING: u8 = 0xa5;
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Random samples, in rows that are followed by `padding` bytes of [`PADDING`], but for the last.
+pub fn noise(info: FrameInfo, padding: usize, seed: u32) -> FrameBuf {
+    let planes = (0..info.format.planes()).map(|plane| {
+        let [bytes, rows] = info.plane_size(plane);
+        let stride = bytes + padding;
+        let byte = |index: usize| match index % stride {
+            x if x < bytes => (256.0 * hash(seed + plane as u32, x as i32, (index / stride) as i32)) as u8,
+            _ => PADDING,
+        };
+        Plane { data: (0..stride * rows - padding).map(byte).collect(), stride }
+    });
+    Frame::new(info, planes.collect()).unwrap()
+}
+
+/// The frame's rows without their padding, which must be intact.
+pub fn picture_bytes(frame: &FrameBuf) -> Vec<u8> {
+    let mut picture = Vec::new();
+    for (index, plane) in frame.planes().iter().enumerate() {
+        for row in plane.data.chunks(plane.stride) {
+            let (samples, padding) = row.split_at(frame.info().plane_size(index)[0]);
+            assert!(padding.iter().all(|&byte| byte == PADDING), "padding was written");
+            picture.extend(samples);
+        }
+    }
+    picture
+}
+
+pub fn any_info() -> impl Strategy<Value = FrameInfo> {
+    let side = |most: usize| prop_oneof![1 => 1..6usize, 4 => 1..most];
+    (prop::sample::select(&PixelFormat::ALL[..]), side(200), side(120), any::<[bool; 4]>()).prop_map(
+        |(format, width, height, [across, down, full, interlaced])| FrameInfo {
+            cosited: [across, down],
+            range: if full { Range::Full } else { Range::Limited },
+            interlaced,
+            ..FrameInfo::new(format, width, height)
+        },
+    )
+}

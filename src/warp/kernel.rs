@@ -1,0 +1,333 @@
+//! Resamples a band of rows over which each lane's source moves in a straight line.
+//!
+//! Neighbouring lanes read neighbouring bytes, so a tile one vector wide loads a window from each of
+//! a few source rows and shuffles it, and never gathers. Positions are 16.16 fixed point and all
+//! arithmetic is on integers, so the result does not depend on the width of a vector.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Lanes, Sources};
+
+const ONE: f32 = 65536.0;
+/// Rounds a position to the 8 bits of fraction that are used.
+const HALF_STEP: i32 = 128;
+/// More than a position can stray from its exact line, through that rounding and its own.
+const SLACK: f32 = 0.01;
+
+pub struct Band<'a> {
+    pub lanes: &'a Lanes,
+    /// Where the band's first and last rows read.
+    pub ends: &'a [Sources; 2],
+    pub source: &'a [u8],
+    pub source_stride: usize,
+    pub source_rows: usize,
+    pub target: &'a mut [u8],
+    pub target_stride: usize,
+    pub target_rows: usize,
+}
+
+/// A position for each lane that advances by a fixed amount each row.
+struct Walker<S: Simd> {
+    whole: S::u16s,
+    fraction: S::u16s,
+    whole_step: S::u16s,
+    fraction_step: S::u16s,
+}
+
+impl<S: Simd> Walker<S> {
+    #[inline(always)]
+    fn new(simd: S, [first, last]: [&[f32]; 2], per_row: f32) -> Self {
+        let (a, a_step) = Self::fixed(simd, first, last, per_row);
+        let (b, b_step) = Self::fixed(simd, &first[S::f32s::LEN..], &last[S::f32s::LEN..], per_row);
+        Self {
+            whole: (a >> 16).narrow(b >> 16),
+            fraction: a.narrow(b),
+            whole_step: (a_step >> 16).narrow(b_step >> 16),
+            fraction_step: a_step.narrow(b_step),
+        }
+    }
+
+    #[inline(always)]
+    fn fixed(simd: S, first: &[f32], last: &[f32], per_row: f32) -> (S::u32s, S::u32s) {
+        let first = S::f32s::from_slice(simd, &first[..S::f32s::LEN]);
+        let last = S::f32s::from_slice(simd, &last[..S::f32s::LEN]);
+        let start = (first * ONE).to_int::<S::i32s>() + HALF_STEP;
+        (start.cast_unsigned(), ((last - first) * (ONE * per_row)).to_int::<S::i32s>().cast_unsigned())
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.fraction += self.fraction_step;
+        let next = self.whole + self.whole_step;
+        self.whole = self.fraction.simd_lt(self.fraction_step).select(next + 1, next);
+    }
+}
+
+/// Bounds a tile's positions: each row's lie between a moving floor and `spread` above it.
+#[derive(Clone, Copy)]
+struct Bound {
+    floor: i64,
+    step: i64,
+    spread: f32,
+}
+
+impl Bound {
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, ends: [&[f32]; 2], per_row: f32, below: f32, above: f32) -> Self {
+        let (mut least, mut spread) = ([0.0; 2], 0.0f32);
+        for (end, least) in ends.into_iter().zip(&mut least) {
+            let a = S::f32s::from_slice(simd, &end[..S::f32s::LEN]);
+            let b = S::f32s::from_slice(simd, &end[S::f32s::LEN..][..S::f32s::LEN]);
+            *least = a.min(b).reduce_min();
+            spread = spread.max(a.max(b).reduce_max() - *least);
+        }
+        Self {
+            floor: ((least[0] - below) * ONE) as i64,
+            step: ((least[1] - least[0]) * ONE * per_row) as i64,
+            spread: spread + below + above,
+        }
+    }
+
+    #[inline(always)]
+    fn at(&self, row: usize) -> i32 {
+        ((self.floor + self.step * row as i64) >> 16) as i32
+    }
+}
+
+/// How a tile fetches its taps.
+const ONE_VECTOR: u8 = 0;
+const TWO_VECTORS: u8 = 1;
+/// For a mesh that shrinks or shears the picture too much for windows.
+const EACH_LANE: u8 = 2;
+const MOST_SPARE_ROWS: f32 = 24.0;
+
+impl Band<'_> {
+    /// `TAPS` is 2 for bilinear and 4 for bicubic.
+    #[inline(always)]
+    pub fn resample<S: Simd, const TAPS: usize>(&mut self, simd: S) {
+        let per_row = 1.0 / (self.target_rows.max(2) - 1) as f32;
+        let step = self.lanes.widest_step as f32;
+        let reach = step * ((TAPS / 2) as f32 + SLACK);
+        let [first, last] = self.ends;
+        for lane in (0..self.lanes.bytes).step_by(S::u16s::LEN) {
+            let bytes =
+                Bound::new(simd, [&first.byte[lane..], &last.byte[lane..]], per_row, reach - 1.0, reach);
+            let rows = Bound::new(simd, [&first.y[lane..], &last.y[lane..]], per_row, SLACK, SLACK);
+            let x = Walker::new(simd, [&first.x[lane..], &last.x[lane..]], per_row);
+            let y = Walker::new(simd, [&first.y[lane..], &last.y[lane..]], per_row);
+            let vectors = (bytes.spread + 1.0) / S::u8s::LEN as f32;
+            if rows.spread > MOST_SPARE_ROWS || vectors >= 2.0 {
+                self.tile::<S, TAPS, EACH_LANE>(simd, lane, x, y, bytes, rows);
+            } else if vectors >= 1.0 {
+                self.tile::<S, TAPS, TWO_VECTORS>(simd, lane, x, y, bytes, rows);
+            } else {
+                self.tile::<S, TAPS, ONE_VECTOR>(simd, lane, x, y, bytes, rows);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile<S: Simd, const TAPS: usize, const FETCH: u8>(
+        &mut self,
+        simd: S,
+        lane: usize,
+        mut x: Walker<S>,
+        mut y: Walker<S>,
+        bytes: Bound,
+        rows: Bound,
+    ) {
+        let width = S::u16s::LEN;
+        let step = S::u16s::from_slice(simd, &self.lanes.step[lane..lane + width]);
+        let offset = S::u16s::from_slice(simd, &self.lanes.offset[lane..lane + width]);
+        let last = S::u16s::from_slice(simd, &self.lanes.last_sample[lane..lane + width]);
+        let spare_rows = rows.spread as i32 + 1;
+        let above = TAPS as i32 / 2 - 1;
+        for row in 0..self.target_rows {
+            let columns = if TAPS == 2 {
+                // Past the last sample lies a byte of no meaning, but its weight is zero.
+                let left = x.whole * step + offset;
+                [left, left + step, left, left]
+            } else {
+                let (left, right) = (x.whole.saturating_sub(1), (x.whole + 1).min(last));
+                [
+                    left * step + offset,
+                    x.whole * step + offset,
+                    right * step + offset,
+                    (right + 1).min(last) * step + offset,
+                ]
+            };
+            let weights =
+                if TAPS == 2 { columns.map(S::u16s::cast_signed) } else { cubic_weights::<S>(x.fraction) };
+            let reader = Reader::<S, TAPS, FETCH>::new(
+                simd,
+                self,
+                columns,
+                weights,
+                bytes.at(row).max(0) as usize,
+                y.whole,
+            );
+            let top = if FETCH == EACH_LANE { 0 } else { rows.at(row) };
+            let mut taps = [step; TAPS];
+            for (index, tap) in taps.iter_mut().enumerate() {
+                *tap = reader.read(top - above + index as i32);
+            }
+            if FETCH != EACH_LANE {
+                // Lanes that read further down shift the later rows in.
+                let depth = (y.whole - top as u16).cast_signed();
+                for spare in 0..spare_rows {
+                    let (deeper, next) =
+                        (depth.simd_gt(spare as i16), reader.read(top - above + TAPS as i32 + spare));
+                    for index in 0..TAPS {
+                        taps[index] =
+                            deeper.select(if index + 1 < TAPS { taps[index + 1] } else { next }, taps[index]);
+                    }
+                }
+            }
+            let samples = if TAPS == 2 {
+                bilinear::<S>(taps[0], taps[1], x.fraction, y.fraction)
+            } else {
+                cubic_down::<S>(&taps, y.fraction)
+            };
+            let (samples, start) = (samples.relaxed_narrow(samples), row * self.target_stride + lane);
+            if lane + width <= self.lanes.bytes {
+                self.target[start..start + width].copy_from_slice(&samples.as_slice()[..width]);
+            } else {
+                let rest = self.lanes.bytes - lane;
+                self.target[start..start + rest].copy_from_slice(&samples.to_array().as_ref()[..rest]);
+            }
+            x.advance();
+            y.advance();
+        }
+    }
+}
+
+/// Reads the taps of one target row from any source row.
+struct Reader<'a, S: Simd, const TAPS: usize, const FETCH: u8> {
+    simd: S,
+    source: &'a [u8],
+    stride: usize,
+    last_row: i32,
+    window: usize,
+    columns: [S::u16s; 4],
+    /// For each pair of taps, their places in the window, in the two bytes of a lane.
+    shuffles: [S::u8s; 2],
+    weights: [S::i16s; 4],
+    rows: S::u16s,
+}
+
+impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH> {
+    #[inline(always)]
+    fn new(
+        simd: S,
+        band: &Band<'a>,
+        columns: [S::u16s; 4],
+        weights: [S::i16s; 4],
+        window: usize,
+        rows: S::u16s,
+    ) -> Self {
+        let origin = (window as u16).wrapping_mul(0x101);
+        let shuffles = [
+            (columns[0] + (columns[1] << 8) - origin).to_bytes(),
+            (columns[2] + (columns[3] << 8) - origin).to_bytes(),
+        ];
+        let (source, stride, last_row) = (band.source, band.source_stride, band.source_rows as i32 - 1);
+        Self { simd, source, stride, last_row, window, columns, shuffles, weights, rows }
+    }
+
+    /// The two bilinear taps, or the four bicubic ones filtered to one.
+    #[inline(always)]
+    fn read(&self, row: i32) -> S::u16s {
+        let [near, far] = if FETCH == EACH_LANE { self.gather(row) } else { self.shuffle(row) };
+        if TAPS == 2 {
+            return near;
+        }
+        // Centred on zero, the sum fits 16 bits, though the terms need not.
+        let [a, b, c, d] = self.weights;
+        (a.cast_unsigned() * (near & 0xff) + b.cast_unsigned() * (near >> 8))
+            + (c.cast_unsigned() * (far & 0xff) + d.cast_unsigned() * (far >> 8))
+            - 128 * 128
+    }
+
+    #[inline(always)]
+    fn row_start(&self, row: i32) -> usize {
+        row.min(self.last_row).max(0) as usize * self.stride
+    }
+
+    #[inline(always)]
+    fn shuffle(&self, row: i32) -> [S::u16s; 2] {
+        let start = self.row_start(row) + self.window;
+        let (low, [near, far]) = (self.load(start), self.shuffles);
+        if FETCH == ONE_VECTOR {
+            return [Bytes::from_bytes(low.swizzle_dyn(near)), Bytes::from_bytes(low.swizzle_dyn(far))];
+        }
+        let high = self.load(start + S::u8s::LEN);
+        [
+            Bytes::from_bytes(low.concat_swizzle_dyn(high, near)),
+            Bytes::from_bytes(low.concat_swizzle_dyn(high, far)),
+        ]
+    }
+
+    #[inline(always)]
+    fn load(&self, start: usize) -> S::u8s {
+        match self.source.get(start..start + S::u8s::LEN) {
+            Some(window) => S::u8s::from_slice(self.simd, window),
+            None => S::u8s::from_slice(self.simd, &padded_tail(self.source, start)[..S::u8s::LEN]),
+        }
+    }
+
+    #[inline(always)]
+    fn gather(&self, below: i32) -> [S::u16s; 2] {
+        let mut pairs = [self.rows; 2];
+        for lane in 0..S::u16s::LEN {
+            let start = self.row_start(i32::from(self.rows[lane] as i16) + below);
+            let tap = |index: usize| {
+                self.source.get(start + usize::from(self.columns[index][lane])).copied().unwrap_or(0)
+            };
+            for (index, pair) in pairs.iter_mut().enumerate().take(TAPS / 2) {
+                pair[lane] = u16::from_le_bytes([tap(2 * index), tap(2 * index + 1)]);
+            }
+        }
+        pairs
+    }
+}
+
+#[cold]
+fn padded_tail(source: &[u8], start: usize) -> [u8; 64] {
+    std::array::from_fn(|index| source.get(start + index).copied().unwrap_or(0))
+}
+
+/// The terms wrap, but their sum is a weighted mean of bytes, which fits.
+#[inline(always)]
+fn bilinear<S: Simd>(top: S::u16s, bottom: S::u16s, x: S::u16s, y: S::u16s) -> S::u16s {
+    let (x, y) = (x >> 8, y >> 8);
+    let (top_left, bottom_left) = (top & 0xff, bottom & 0xff);
+    let (top_slope, bottom_slope) = ((top >> 8) - top_left, (bottom >> 8) - bottom_left);
+    let both = (x * y + 128) >> 8;
+    ((top << 8) + 128 + top_slope * x + (bottom_left - top_left) * y + (bottom_slope - top_slope) * both) >> 8
+}
+
+/// Catmull-Rom weights in 128ths, rounded so that flat areas and ramps stay exact.
+#[inline(always)]
+fn cubic_weights<S: Simd>(fraction: S::u16s) -> [S::i16s; 4] {
+    let t = ((fraction >> 8) + 1) >> 1;
+    let rest = (!t) + 129;
+    let hump = (t * rest) >> 4;
+    let (before, after) =
+        (((hump * rest + 1024) >> 11).cast_signed(), ((hump * t + 1024) >> 11).cast_signed());
+    let next = t.cast_signed() - before + after + after;
+    [-before, before + after - next + 128, next, -after]
+}
+
+#[inline(always)]
+fn cubic_down<S: Simd>(rows: &[S::u16s], fraction: S::u16s) -> S::u16s {
+    let weights = cubic_weights::<S>(fraction);
+    // Even and odd lanes are summed apart, in 32 bits, where they already lie.
+    let bias = S::i32s::splat(fraction.token(), (128 << 14) + (1 << 13));
+    let (mut even, mut odd) = (bias, bias);
+    for (row, weight) in rows.iter().zip(weights) {
+        let weight: S::u32s = weight.bitcast();
+        even += row.cast_signed().pairwise_dot_product((weight & 0xffff).bitcast::<S::i16s>());
+        odd += row.cast_signed().pairwise_dot_product((weight & 0xffff_0000).bitcast::<S::i16s>());
+    }
+    (((even >> 14) & 0xffff) | ((odd >> 14) << 16)).bitcast::<S::i16s>().clamp(0, 255).cast_unsigned()
+}
