@@ -33,6 +33,11 @@ pub trait Effect: Sized + Send + 'static {
     /// with those it has; all other settings may change at any frame.
     fn same_files(a: &Self::Settings, b: &Self::Settings) -> bool;
 
+    /// Takes over the files of an effect that was made for new settings.
+    fn adopt(&mut self, loaded: Self) {
+        *self = loaded;
+    }
+
     fn analyse(&mut self, frame: &FrameRef, settings: &Self::Settings, context: &Context) -> Result<Outcome>;
 
     /// Writes the result for the frame last analysed, `source`, to a frame of the same description.

@@ -27,6 +27,9 @@ pub enum Error {
     #[error("The model {name} failed to run: {cause}")]
     Inference { name: String, cause: String },
 
+    #[error("Cannot use the image {path}: {cause}")]
+    Image { path: PathBuf, cause: String },
+
     #[error("Invalid frame: {0}")]
     Frame(String),
 }

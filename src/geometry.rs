@@ -58,11 +58,12 @@ pub(crate) fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
 }
 
 /// Reads a `[row, column, channel]` grid bilinearly at a fractional (column, row), clamped to it.
+#[inline]
 pub(crate) fn sample<const CHANNELS: usize>(grid: &Array3<f32>, at: Vec2) -> [f32; CHANNELS] {
     let (rows, columns, _) = grid.dim();
     let cells = grid.as_slice().expect("grids are contiguous").as_chunks::<CHANNELS>().0;
     let at = at.clamp(Vec2::ZERO, Vec2::new(columns as f32, rows as f32) - 1.0);
-    let (left, top) = (at.x as usize, at.y as usize);
+    let (left, top) = (at.x as u32 as usize, at.y as u32 as usize);
     let (right, bottom) = ((left + 1).min(columns - 1), (top + 1).min(rows - 1));
     let mix = |a: [f32; CHANNELS], b: [f32; CHANNELS], t: f32| {
         std::array::from_fn(|channel| a[channel] + (b[channel] - a[channel]) * t)

@@ -22,6 +22,7 @@ pub mod frame;
 mod geometry;
 mod inference;
 pub mod portrait;
+mod simd;
 mod temporal;
 #[cfg(test)]
 mod testing;

@@ -73,14 +73,14 @@ impl Room {
     }
 
     pub fn render(&self, people: &[Person]) -> RgbImage {
+        let extent = self.extent();
         let turns: Vec<_> = people.iter().map(|person| self.facing(person).inverse()).collect();
         RgbImage::from_fn(self.width, self.height, |x, y| {
             let point = (vec2(x as f32, y as f32) + 0.5) / self.size();
             let mut colour = self.wall(point);
             for (person, turn) in people.iter().zip(&turns) {
-                let ray = *turn * self.ray(point);
-                let pixel =
-                    FACE_CENTRE + ray.truncate() / ray.z / (person.size * self.extent().x) * FACE_WIDTH;
+                let ray = *turn * ((point - 0.5) * extent).extend(1.0);
+                let pixel = FACE_CENTRE + ray.truncate() / ray.z / (person.size * extent.x) * FACE_WIDTH;
                 // The suit goes on below the photograph.
                 let pixel = pixel.with_y(pixel.y.min(510.0));
                 if let Some(Rgba([r, g, b, alpha])) =

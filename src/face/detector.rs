@@ -17,7 +17,7 @@ const OUTPUTS: [TensorSpec; 2] = [
     TensorSpec { name: "boxes", shape: &[1, (ANCHORS * ANCHORS) as i64, 16] },
     TensorSpec { name: "scores", shape: &[1, (ANCHORS * ANCHORS) as i64, 1] },
 ];
-const LEAST_SCORE: f32 = 0.3;
+const LEAST_SCORE: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Detection {

@@ -64,20 +64,21 @@ impl Track {
     }
 
     /// Only a close-up is exact enough to move the track. A wider view that disagrees calls for one.
-    pub fn seen_at(&mut self, bounds: Rect, close_up: bool) {
+    pub fn seen_at(&mut self, bounds: Rect, sure: bool, close_up: bool) {
         let expected = self.expected();
         let shift = ((bounds.centre() - expected.centre()) / expected.size()).length();
         let growth = (bounds.size().x / expected.size().x).ln().abs();
         (self.unseen, self.misses) = (0.0, 0);
+        let jitter = if sure { JITTER } else { 3.0 * JITTER };
         if !close_up {
-            self.doubt += (shift.max(growth) - JITTER).max(0.0);
+            self.doubt += (shift.max(growth) - jitter).max(0.0);
             return;
         }
         self.doubt = 0.0;
-        if shift > JITTER {
+        if shift > jitter {
             self.correction.0 = bounds.centre() - self.centre;
         }
-        if growth > 1.5 * JITTER {
+        if growth > 1.5 * jitter {
             self.correction.1 = (bounds.size().x / self.face.bounds.size().x).ln();
         }
     }

@@ -18,10 +18,14 @@ pub const MOST_FACES: usize = 32;
 const LOOK_INTERVAL: u32 = 4;
 /// A tile's side as a share of the frame's longer side. Tiles show faces too small for the whole view.
 const TILE_SIDE: f32 = 0.45;
-/// A close-up's side in face sizes.
-const CLOSE_UP_SIDE: f32 = 4.0;
-/// The score that a close-up must give a new face.
-const CONFIRMING_SCORE: f32 = 0.6;
+/// The sides, in face sizes, of the close-ups that a candidate gets for as long as they half see it.
+/// The score of a turned or partly hidden face swings with the framing.
+const CLOSE_UP_SIDES: [f32; 3] = [4.0, 3.0, 5.0];
+/// The score that admits a face. A stream offers the same clutter again and again, so it is high.
+const SURE: f32 = 0.7;
+/// A first frame is searched once, and asks less. Beside other faces it asks less again: one more
+/// is likely, and a mistake disturbs no picture that would have been left alone.
+const SURE_IN_A_FIRST_FRAME: [f32; 2] = [0.65, 0.5];
 /// A face that no view has shown for this many seconds gets a close-up.
 const STALE_SECONDS: f32 = 0.5;
 /// So does one whose track may have drifted by this share of its size.
@@ -32,8 +36,14 @@ enum Look {
     /// Turns up candidates.
     Survey(Rect),
     /// Confirms or rejects one.
-    Candidate(Rect),
+    Candidate(Candidate),
     Track(usize),
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    bounds: Rect,
+    close_ups: usize,
 }
 
 pub struct FaceTracker {
@@ -41,7 +51,7 @@ pub struct FaceTracker {
     /// Runs beside the rest of its frame's work, and is always collected at the next frame.
     pending: Option<(Look, Pending<Result<Vec<Detection>>>)>,
     tracks: Vec<Track>,
-    candidates: Vec<Rect>,
+    candidates: Vec<Candidate>,
     schedule: Schedule,
 }
 
@@ -60,6 +70,7 @@ impl FaceTracker {
             pending: None,
             tracks: Vec::new(),
             candidates: Vec::new(),
+
             schedule: Schedule::default(),
         })
     }
@@ -75,7 +86,7 @@ impl FaceTracker {
             return self.search(frame, workers);
         };
         if let Some((look, detections)) = finished {
-            self.absorb(look, detections?, 0.0);
+            self.absorb(look, detections?, false);
         }
         self.tracks.iter_mut().for_each(|track| track.advance(motion));
         self.tracks.retain(|track| !track.gone());
@@ -90,17 +101,18 @@ impl FaceTracker {
         let mut surveys = std::iter::once(whole(frame.info())).chain(tiles(frame.info()));
         while let Some(look) = surveys.next().map(Look::Survey).or_else(|| self.next_candidate()) {
             let detections = self.start(frame, look, workers).wait()?;
-            self.absorb(look, detections, 1.0);
+            self.absorb(look, detections, true);
         }
         Ok(())
     }
 
     fn start(&self, frame: &FrameRef, look: Look, workers: Workers) -> Pending<Result<Vec<Detection>>> {
-        let close_up = |face: Rect| Rect::around(face.centre(), face.size() * CLOSE_UP_SIDE);
+        let close_up =
+            |face: Rect, nth: usize| Rect::around(face.centre(), face.size() * CLOSE_UP_SIDES[nth]);
         let view = match look {
             Look::Survey(view) => view,
-            Look::Candidate(face) => close_up(face),
-            Look::Track(index) => close_up(self.tracks[index].expected()),
+            Look::Candidate(candidate) => close_up(candidate.bounds, candidate.close_ups),
+            Look::Track(index) => close_up(self.tracks[index].expected(), 0),
         };
         let detector = Arc::clone(&self.detector);
         detector.lock().unwrap().look(frame, view, workers);
@@ -108,8 +120,9 @@ impl FaceTracker {
     }
 
     fn next_candidate(&mut self) -> Option<Look> {
-        self.candidates
-            .retain(|candidate| !self.tracks.iter().any(|track| same_face(&track.expected(), candidate)));
+        self.candidates.retain(|candidate| {
+            !self.tracks.iter().any(|track| same_face(&track.expected(), &candidate.bounds))
+        });
         (!self.candidates.is_empty() && self.tracks.len() < MOST_FACES)
             .then(|| Look::Candidate(self.candidates.remove(0)))
     }
@@ -145,8 +158,18 @@ impl FaceTracker {
         Some(look)
     }
 
-    /// New tracks start at `presence`.
-    fn absorb(&mut self, look: Look, detections: Vec<Detection>, presence: f32) {
+    fn propose(&mut self, candidate: Candidate) {
+        if self.candidates.len() < 2 * MOST_FACES
+            && !self.candidates.iter().any(|other| same_face(&other.bounds, &candidate.bounds))
+        {
+            self.candidates.push(candidate);
+        }
+    }
+
+    /// The faces of a first frame are there in full, and later ones fade in.
+    fn absorb(&mut self, look: Look, detections: Vec<Detection>, first_frame: bool) {
+        let admitting_score =
+            if first_frame { SURE_IN_A_FIRST_FRAME[self.tracks.len().min(1)] } else { SURE };
         if let Look::Track(index) = look {
             let track = &mut self.tracks[index];
             (track.misses, track.doubt) = (track.misses + 1, 0.0);
@@ -160,8 +183,7 @@ impl FaceTracker {
             let nearest = (0..self.tracks.len()).min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
             let known = nearest.filter(|&index| {
                 // A face that outran its track is still its track's.
-                let sought =
-                    matches!(look, Look::Track(sought) if sought == index) && score >= CONFIRMING_SCORE;
+                let sought = matches!(look, Look::Track(sought) if sought == index) && score >= SURE;
                 same_face(&self.tracks[index].expected(), &bounds)
                     || (sought && !matched.contains(&index) && distance(index) < 1.5)
             });
@@ -169,21 +191,18 @@ impl FaceTracker {
                 (Some(index), _) if matched.contains(&index) => {}
                 (Some(index), _) => {
                     matched.push(index);
-                    self.tracks[index].seen_at(bounds, !matches!(look, Look::Survey(_)));
+                    self.tracks[index].seen_at(bounds, score >= SURE, !matches!(look, Look::Survey(_)));
                 }
-                (None, Look::Candidate(candidate))
-                    if same_face(&candidate, &bounds) && score >= CONFIRMING_SCORE =>
-                {
-                    matched.push(self.tracks.len());
-                    self.tracks.push(Track::new(bounds, presence));
-                }
-                (None, Look::Survey(_)) => {
-                    if self.candidates.len() < 2 * MOST_FACES
-                        && !self.candidates.iter().any(|other| same_face(other, &bounds))
-                    {
-                        self.candidates.push(bounds);
+                (None, Look::Candidate(candidate)) if same_face(&candidate.bounds, &bounds) => {
+                    let close_ups = candidate.close_ups + 1;
+                    if score >= admitting_score && self.tracks.len() < MOST_FACES {
+                        matched.push(self.tracks.len());
+                        self.tracks.push(Track::new(bounds, if first_frame { 1.0 } else { 0.0 }));
+                    } else if close_ups < CLOSE_UP_SIDES.len() {
+                        self.propose(Candidate { bounds, close_ups });
                     }
                 }
+                (None, Look::Survey(_)) => self.propose(Candidate { bounds, close_ups: 0 }),
                 (None, _) => {}
             }
         }

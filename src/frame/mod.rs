@@ -4,6 +4,7 @@ mod colour;
 mod draw;
 mod format;
 mod planes;
+mod still;
 mod thumbnail;
 
 pub use colour::{Matrix, Range};
@@ -11,4 +12,5 @@ pub(crate) use draw::draw_line;
 pub(crate) use format::Component;
 pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
 pub use planes::{Frame, FrameBuf, FrameMut, FrameRef, Plane};
+pub(crate) use still::open_still;
 pub(crate) use thumbnail::Thumbnailer;

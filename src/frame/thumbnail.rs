@@ -13,6 +13,9 @@ use crate::{Rect, Workers};
 /// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
 const BYTES_A_JOB: f32 = 600_000.0;
 
+/// The fewest rows of the frame to average for each row of a thumbnail. Of twice as many, some are skipped.
+const ROWS_READ: f32 = 3.0;
+
 thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
 
 /// Scales part of a frame of any format to a small picture of floats.
@@ -120,17 +123,25 @@ fn resize<Pixel: PixelTrait>(
     let info = frame.info();
     let plane = &frame.planes[component.plane];
     let [width, height] = info.samples(component);
-    let source =
-        Strided::<Pixel> { data: plane.data, stride: plane.stride, width, height, pixel: PhantomData };
-    let extent = info.size().as_dvec2() / DVec2::from(component.subsampling.map(|n| n as f64));
+    let rows = target.len() / (columns * component.step);
+    let skip = ((crop.size().y * height as f32 / rows as f32 / ROWS_READ) as usize).max(1);
+    let source = Strided::<Pixel> {
+        data: &plane.data[(skip - 1) / 2 * plane.stride..],
+        stride: skip * plane.stride,
+        width,
+        height: height / skip,
+        pixel: PhantomData,
+    };
+    let extent = info.size().as_dvec2()
+        / dvec2(component.subsampling[0] as f64, (component.subsampling[1] * skip) as f64);
+    let end = dvec2(width as f64, source.height as f64);
     // On a lattice that doubles hold exactly, so that the crop cannot end a hair outside the plane.
     let in_samples =
-        |point: glam::Vec2| ((point.as_dvec2() * extent * 256.0).round() / 256.0).clamp(DVec2::ZERO, extent);
+        |point: glam::Vec2| ((point.as_dvec2() * extent * 256.0).round() / 256.0).clamp(DVec2::ZERO, end);
     let (origin, size) = (in_samples(crop.min), in_samples(crop.max) - in_samples(crop.min));
     if size.min_element() <= 0.0 {
         return;
     }
-    let rows = target.len() / (columns * component.step);
     let reduction = (size / dvec2(columns as f64, rows as f64)).min_element();
     let filter = if reduction >= 2.0 { FilterType::Box } else { FilterType::Bilinear };
     let options = ResizeOptions::new()

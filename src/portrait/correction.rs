@@ -81,7 +81,7 @@ impl FaceCorrection {
 
         if let Some(motion) = motion.filter(|_| same_settings) {
             let keep = retention(settings.temporal_smoothing, motion.elapsed);
-            self.smoother.blend(&solved.offsets, Lattice::Corners, |point| {
+            self.smoother.blend(&solved.offsets, Lattice::Corners, context.workers, |point| {
                 let seen = lens.to_camera(point);
                 let origin = motion.origin(seen);
                 Origin { point: point + origin.point - seen, confidence: keep * origin.confidence }

@@ -31,7 +31,7 @@ const SIZE_COST: f32 = 20.0;
 /// A head may slide almost freely.
 const SLIDE_COMPLIANCE: f64 = 100.0;
 /// Within this share of the frame from its edge, where the sheet is held, springs go slack.
-const EDGE_MARGIN: f32 = 0.02;
+const EDGE_MARGIN: f32 = 0.01;
 
 /// Lengths are in units of the frame's longer side.
 struct Spring {

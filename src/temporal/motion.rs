@@ -35,6 +35,7 @@ pub struct Motion {
 }
 
 impl Motion {
+    #[inline]
     pub fn origin(&self, point: Vec2) -> Origin {
         let (rows, columns, _) = self.field.dim();
         let [x, y, confidence] = sample(&self.field, point * vec2(columns as f32, rows as f32) - 0.5);
@@ -102,9 +103,6 @@ impl MotionEstimator {
                     field[[row, column, channel]] = value;
                 }
             }
-        }
-        if std::env::var_os("CUTS").is_some() {
-            eprintln!("cut {}", unexplained / texture);
         }
         (unexplained <= CUT_THRESHOLD * texture).then_some(Motion { field, elapsed })
     }

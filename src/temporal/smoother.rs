@@ -4,6 +4,7 @@ use glam::{Vec2, vec2};
 use ndarray::Array3;
 
 use super::Origin;
+use crate::Workers;
 
 /// The share of the past to keep over `elapsed`, when `smoothing` is the share kept over 1/30 s.
 pub fn retention(smoothing: f32, elapsed: Duration) -> f32 {
@@ -50,40 +51,66 @@ impl GridSmoother {
     }
 
     /// Moves the grid towards `fresh`. Each node keeps the share `confidence` of what was at its origin.
-    pub fn blend(&mut self, fresh: &Array3<f32>, lattice: Lattice, origin: impl Fn(Vec2) -> Origin) {
+    pub fn blend(
+        &mut self,
+        fresh: &Array3<f32>,
+        lattice: Lattice,
+        workers: Workers,
+        origin: impl Fn(Vec2) -> Origin + Sync,
+    ) {
+        const ROWS_A_JOB: usize = 8;
         if self.grid.dim() != fresh.dim() {
             return self.restart(fresh);
         }
         let (rows, columns, channels) = fresh.dim();
         let (scale, offset) = lattice.indexing(rows, columns);
         self.spare.clone_from(fresh);
-        let past = self.grid.as_slice().expect("grids are contiguous");
-        let nodes = self.spare.as_slice_mut().expect("grids are contiguous");
-        for (row, nodes) in nodes.chunks_exact_mut(columns * channels).enumerate() {
-            for (column, node) in nodes.chunks_exact_mut(channels).enumerate() {
-                let Origin { point, confidence } = origin((vec2(column as f32, row as f32) - offset) / scale);
-                let at = point * scale + offset;
-                node.iter_mut().for_each(|value| *value *= 1.0 - confidence);
-                let across = cubic_taps(at.x, columns);
-                for (y, down) in cubic_taps(at.y, rows) {
-                    for (x, across) in across {
-                        let weight = confidence * down * across;
-                        for (value, past) in node.iter_mut().zip(&past[(y * columns + x) * channels..]) {
-                            *value += weight * past;
-                        }
+        let bands = self
+            .spare
+            .as_slice_mut()
+            .expect("grids are contiguous")
+            .chunks_mut(ROWS_A_JOB * columns * channels);
+        workers.run(bands.enumerate(), |(), (band, nodes)| {
+            for (row, nodes) in (band * ROWS_A_JOB..).zip(nodes.chunks_exact_mut(columns * channels)) {
+                for (column, node) in nodes.chunks_exact_mut(channels).enumerate() {
+                    let Origin { point, confidence } =
+                        origin((vec2(column as f32, row as f32) - offset) / scale);
+                    match node {
+                        // A mesh has many nodes and two channels, and gains much from their number being known.
+                        [_, _] => mix_in(&mut node[..2], &self.grid, point * scale + offset, confidence),
+                        _ => mix_in(node, &self.grid, point * scale + offset, confidence),
                     }
                 }
             }
-        }
+        });
         std::mem::swap(&mut self.grid, &mut self.spare);
     }
 }
 
+#[inline(always)]
+fn mix_in(node: &mut [f32], past: &Array3<f32>, at: Vec2, share: f32) {
+    let ((rows, columns, _), channels) = (past.dim(), node.len());
+    let past = past.as_slice().expect("grids are contiguous");
+    let across = cubic_taps(at.x, columns);
+    node.iter_mut().for_each(|value| *value *= 1.0 - share);
+    for (y, weight) in cubic_taps(at.y, rows) {
+        let tap = |index: usize| &past[(y * columns + across[index].0) * channels..][..channels];
+        let (a, b, c, d) = (tap(0), tap(1), tap(2), tap(3));
+        for channel in 0..channels {
+            node[channel] += share
+                * weight
+                * ((a[channel] * across[0].1 + b[channel] * across[1].1)
+                    + (c[channel] * across[2].1 + d[channel] * across[3].1));
+        }
+    }
+}
+
 /// Catmull-Rom, because linear interpolation, repeated every frame, would blur a moving grid away.
+#[inline(always)]
 fn cubic_taps(at: f32, count: usize) -> [(usize, f32); 4] {
     let at = at.clamp(0.0, count as f32 - 1.0);
-    let index = at as usize;
-    let t = at - index as f32;
+    let index = at as u32 as usize;
+    let t = at - index as u32 as f32;
     let (before, after) = (0.5 * t * (1.0 - t) * (1.0 - t), 0.5 * t * t * (1.0 - t));
     let next = t - before + 2.0 * after;
     [
@@ -110,7 +137,7 @@ mod tests {
         smoother.restart(&bump(10.0));
         for frame in 1..=40 {
             let origin = |point| Origin { point: point - vec2(0.4 / 40.0, 0.0), confidence: 0.95 };
-            smoother.blend(&bump(10.0 + 0.4 * frame as f32), Lattice::Centres, origin);
+            smoother.blend(&bump(10.0 + 0.4 * frame as f32), Lattice::Centres, Workers::default(), origin);
         }
         assert!((smoother.grid() - bump(26.0)).iter().all(|error| error.abs() < 0.15));
     }
@@ -122,8 +149,9 @@ mod tests {
             smoother.restart(&Array3::ones((2, 2, 1)));
             let confidence = retention(0.95, Duration::from_secs(1) / fps);
             for _ in 0..fps {
-                smoother
-                    .blend(&Array3::zeros((2, 2, 1)), Lattice::Corners, |point| Origin { point, confidence });
+                smoother.blend(&Array3::zeros((2, 2, 1)), Lattice::Corners, Workers::default(), |point| {
+                    Origin { point, confidence }
+                });
             }
             smoother.grid()[[0, 0, 0]]
         };

@@ -7,6 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{Lanes, Sources};
+use crate::simd::prefetch;
 
 const ONE: f32 = 65536.0;
 /// Rounds a position to the 8 bits of fraction that are used.
@@ -97,9 +98,13 @@ impl Bound {
 /// How a tile fetches its taps.
 const ONE_VECTOR: u8 = 0;
 const TWO_VECTORS: u8 = 1;
+/// One vector, far enough from the plane's edges to need no care for them.
+const INTERIOR: u8 = 3;
 /// For a mesh that shrinks or shears the picture too much for windows.
 const EACH_LANE: u8 = 2;
 const MOST_SPARE_ROWS: f32 = 24.0;
+/// Tiles walk down, which the CPU does not foresee, so each asks for the bytes this far to its right.
+const LOOKAHEAD: usize = 128;
 
 impl Band<'_> {
     /// `TAPS` is 2 for bilinear and 4 for bicubic.
@@ -120,10 +125,22 @@ impl Band<'_> {
                 self.tile::<S, TAPS, EACH_LANE>(simd, lane, x, y, bytes, rows);
             } else if vectors >= 1.0 {
                 self.tile::<S, TAPS, TWO_VECTORS>(simd, lane, x, y, bytes, rows);
+            } else if lane + S::u16s::LEN <= self.lanes.bytes && self.is_interior(rows, TAPS, S::u8s::LEN) {
+                self.tile::<S, TAPS, INTERIOR>(simd, lane, x, y, bytes, rows);
             } else {
                 self.tile::<S, TAPS, ONE_VECTOR>(simd, lane, x, y, bytes, rows);
             }
         }
+    }
+
+    /// The last row is no interior one, so that a window may run on past the end of any other.
+    #[inline(always)]
+    fn is_interior(&self, rows: Bound, taps: usize, window: usize) -> bool {
+        let (first, last) = (rows.at(0), rows.at(self.target_rows - 1));
+        let below = rows.spread as i32 + 2 + taps as i32 / 2;
+        first.min(last) >= taps as i32 / 2 - 1
+            && first.max(last) + below < self.source_rows as i32
+            && window <= self.lanes.bytes
     }
 
     #[inline(always)]
@@ -140,7 +157,7 @@ impl Band<'_> {
         let step = S::u16s::from_slice(simd, &self.lanes.step[lane..lane + width]);
         let offset = S::u16s::from_slice(simd, &self.lanes.offset[lane..lane + width]);
         let last = S::u16s::from_slice(simd, &self.lanes.last_sample[lane..lane + width]);
-        let spare_rows = rows.spread as i32 + 1;
+        let spare_rows = rows.spread as usize + 1;
         let above = TAPS as i32 / 2 - 1;
         for row in 0..self.target_rows {
             let columns = if TAPS == 2 {
@@ -158,29 +175,30 @@ impl Band<'_> {
             };
             let weights =
                 if TAPS == 2 { columns.map(S::u16s::cast_signed) } else { cubic_weights::<S>(x.fraction) };
+            let top = if FETCH == EACH_LANE { 0 } else { rows.at(row) };
             let reader = Reader::<S, TAPS, FETCH>::new(
                 simd,
                 self,
                 columns,
                 weights,
-                bytes.at(row).max(0) as usize,
+                [bytes.at(row).max(0), top - above],
                 y.whole,
             );
-            let top = if FETCH == EACH_LANE { 0 } else { rows.at(row) };
             let mut taps = [step; TAPS];
             for (index, tap) in taps.iter_mut().enumerate() {
-                *tap = reader.read(top - above + index as i32);
+                *tap = reader.read(index);
             }
             if FETCH != EACH_LANE {
                 // Lanes that read further down shift the later rows in.
                 let depth = (y.whole - top as u16).cast_signed();
-                for spare in 0..spare_rows {
-                    let (deeper, next) =
-                        (depth.simd_gt(spare as i16), reader.read(top - above + TAPS as i32 + spare));
+                let mut spare = 0;
+                while spare < spare_rows {
+                    let (deeper, next) = (depth.simd_gt(spare as i16), reader.read(TAPS + spare));
                     for index in 0..TAPS {
                         taps[index] =
                             deeper.select(if index + 1 < TAPS { taps[index + 1] } else { next }, taps[index]);
                     }
+                    spare += 1;
                 }
             }
             let samples = if TAPS == 2 {
@@ -189,12 +207,14 @@ impl Band<'_> {
                 cubic_down::<S>(&taps, y.fraction)
             };
             let (samples, start) = (samples.relaxed_narrow(samples), row * self.target_stride + lane);
-            if lane + width <= self.lanes.bytes {
+            if FETCH == INTERIOR || lane + width <= self.lanes.bytes {
                 self.target[start..start + width].copy_from_slice(&samples.as_slice()[..width]);
             } else {
                 let rest = self.lanes.bytes - lane;
                 self.target[start..start + rest].copy_from_slice(&samples.to_array().as_ref()[..rest]);
             }
+            prefetch(self.source, reader.start(TAPS + spare_rows - 1) + S::u8s::LEN + LOOKAHEAD);
+            prefetch(self.target, start + LOOKAHEAD);
             x.advance();
             y.advance();
         }
@@ -207,6 +227,7 @@ struct Reader<'a, S: Simd, const TAPS: usize, const FETCH: u8> {
     source: &'a [u8],
     stride: usize,
     last_row: i32,
+    first_row: i32,
     window: usize,
     columns: [S::u16s; 4],
     /// For each pair of taps, their places in the window, in the two bytes of a lane.
@@ -222,7 +243,7 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
         band: &Band<'a>,
         columns: [S::u16s; 4],
         weights: [S::i16s; 4],
-        window: usize,
+        [window, first_row]: [i32; 2],
         rows: S::u16s,
     ) -> Self {
         let origin = (window as u16).wrapping_mul(0x101);
@@ -231,12 +252,23 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
             (columns[2] + (columns[3] << 8) - origin).to_bytes(),
         ];
         let (source, stride, last_row) = (band.source, band.source_stride, band.source_rows as i32 - 1);
-        Self { simd, source, stride, last_row, window, columns, shuffles, weights, rows }
+        Self {
+            simd,
+            source,
+            stride,
+            last_row,
+            first_row,
+            window: window as usize,
+            columns,
+            shuffles,
+            weights,
+            rows,
+        }
     }
 
-    /// The two bilinear taps, or the four bicubic ones filtered to one.
+    /// The two bilinear taps, or the four bicubic ones filtered to one, `row` rows below the first.
     #[inline(always)]
-    fn read(&self, row: i32) -> S::u16s {
+    fn read(&self, row: usize) -> S::u16s {
         let [near, far] = if FETCH == EACH_LANE { self.gather(row) } else { self.shuffle(row) };
         if TAPS == 2 {
             return near;
@@ -254,10 +286,19 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
     }
 
     #[inline(always)]
-    fn shuffle(&self, row: i32) -> [S::u16s; 2] {
-        let start = self.row_start(row) + self.window;
+    fn start(&self, row: usize) -> usize {
+        if FETCH == INTERIOR {
+            self.first_row as usize * self.stride + self.window + row * self.stride
+        } else {
+            self.row_start(self.first_row + row as i32) + self.window
+        }
+    }
+
+    #[inline(always)]
+    fn shuffle(&self, row: usize) -> [S::u16s; 2] {
+        let start = self.start(row);
         let (low, [near, far]) = (self.load(start), self.shuffles);
-        if FETCH == ONE_VECTOR {
+        if FETCH != TWO_VECTORS {
             return [Bytes::from_bytes(low.swizzle_dyn(near)), Bytes::from_bytes(low.swizzle_dyn(far))];
         }
         let high = self.load(start + S::u8s::LEN);
@@ -269,6 +310,9 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
 
     #[inline(always)]
     fn load(&self, start: usize) -> S::u8s {
+        if FETCH == INTERIOR {
+            return S::u8s::from_slice(self.simd, &self.source[start..start + S::u8s::LEN]);
+        }
         match self.source.get(start..start + S::u8s::LEN) {
             Some(window) => S::u8s::from_slice(self.simd, window),
             None => S::u8s::from_slice(self.simd, &padded_tail(self.source, start)[..S::u8s::LEN]),
@@ -276,10 +320,10 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
     }
 
     #[inline(always)]
-    fn gather(&self, below: i32) -> [S::u16s; 2] {
+    fn gather(&self, row: usize) -> [S::u16s; 2] {
         let mut pairs = [self.rows; 2];
         for lane in 0..S::u16s::LEN {
-            let start = self.row_start(i32::from(self.rows[lane] as i16) + below);
+            let start = self.row_start(i32::from(self.rows[lane] as i16) + self.first_row + row as i32);
             let tap = |index: usize| {
                 self.source.get(start + usize::from(self.columns[index][lane])).copied().unwrap_or(0)
             };

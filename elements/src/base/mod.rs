@@ -40,8 +40,9 @@ unsafe impl<T: FilterImpl> IsSubclassable<T> for Filter {
 }
 
 /// Makes a [`Filter`] of a struct that derives its properties and keeps them in `settings`.
+/// `object` holds any further `ObjectImpl` functions.
 macro_rules! filter {
-    ($element:ident { type_name: $type_name:literal, effect: $effect:ty, name: $name:literal, description: $description:literal $(,)? }) => {
+    ($element:ident { type_name: $type_name:literal, effect: $effect:ty, name: $name:literal, description: $description:literal, $(object: { $($object:item)* },)? }) => {
         #[glib::object_subclass]
         impl ObjectSubclass for $element {
             const NAME: &'static str = $type_name;
@@ -50,7 +51,9 @@ macro_rules! filter {
         }
 
         #[glib::derived_properties]
-        impl ObjectImpl for $element {}
+        impl ObjectImpl for $element {
+            $($($object)*)?
+        }
 
         impl GstObjectImpl for $element {}
 

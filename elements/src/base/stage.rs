@@ -46,7 +46,7 @@ impl<T: FilterImpl> Loaded<T> {
     fn follow_files(&mut self, element: &Filter, settings: &Settings<T>) -> Result<()> {
         if let Some(loader) = self.loader.take_if(|loader| loader.is_finished()) {
             match loader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                Ok(effect) => self.effect = effect,
+                Ok(effect) => self.effect.adopt(effect),
                 Err(error) => gst::element_warning!(element, gst::ResourceError::OpenRead, ("{error}")),
             }
         }
