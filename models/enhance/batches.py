@@ -1,0 +1,166 @@
+"""Training batches: pictures to leave alone, and badly lit ones beside what they should become."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from models.enhance import degradations
+from models.enhance.data import Pools
+from models.enhance.degradations import denoise_colour, expose, power, rectangles
+from models.enhance.network import WORKING_SIDE
+from models.enhance.people import seat
+from models.enhance.picture import blur, coordinates, luma, mean
+from models.training.chance import sometimes, uniform
+
+MID_LEVEL = 0.46
+Pair = tuple[Tensor, Tensor]
+
+
+def draw(pool: Tensor, count: int, weights: Tensor | None = None) -> Tensor:
+    weights = torch.ones(len(pool), device=pool.device) if weights is None else weights
+    return pool[torch.multinomial(weights, count, replacement=True)] / 255
+
+
+def view(images: Tensor, size: Tensor, centre: Tensor, turn_chance: float = 0) -> Tensor:
+    """Resamples a window of each picture to the working size, mirrored half the time."""
+    across, down = coordinates(WORKING_SIDE, WORKING_SIDE, images.device)
+    across, down = across * uniform(images, -1, 1).sign(), down.expand(len(images), 1, -1, WORKING_SIDE)
+    across = across.expand_as(down)
+    places = sometimes(turn_chance, torch.cat([down, across], 1), torch.cat([across, down], 1)) * size + centre
+    return F.grid_sample(images, places.permute(0, 2, 3, 1), "bilinear", "border", align_corners=False)
+
+
+def crop(images: Tensor, smallest: float = 0.55) -> Tensor:
+    size = (uniform(images, smallest, 1) * uniform(images, 0.75, 1.2, 2)).clamp(max=1)
+    cropped = view(images, size, (1 - size) * uniform(images, -1, 1, 2), turn_chance=0.15)
+    return cropped.lerp(blur(cropped, 1), uniform(images, -1, 0.7)).clamp(0, 1)  # Sharpness must not betray the folder.
+
+
+def restyle(image: Tensor) -> Tensor:
+    """Another well-lit photo, so that a few hundred cannot be learned by heart."""
+    orders = torch.tensor([[0, 1, 2]] * 6 + [[2, 0, 1], [2, 1, 0]], device=image.device)
+    image = image[torch.arange(len(image))[:, None], orders[torch.randint(len(orders), (len(image),))]]
+    image = power(luma(image).lerp(image, uniform(image, 0.5, 1.2)), uniform(image, -0.2, 0.15).exp())
+    gain, lift = uniform(image, 0.9, 1.1) + uniform(image, -0.03, 0.03, 3), uniform(image, -0.04, 0.06)
+    return (image * (gain * (1 - lift)) + lift).clamp(0, 1)
+
+
+def towards_level(image: Tensor, wanted: Tensor) -> Tensor:
+    for _ in range(2):
+        image = power(image, (wanted.log() / mean(image).clamp(0.02, 0.98).log()).clamp(0.7, 1.4))
+    return image
+
+
+def well_exposed(pools: Pools, count: int) -> Tensor:
+    """A dark frame does not say how bright its original was, so targets move towards one level."""
+    photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
+    return towards_level(photos, 0.3 * mean(photos) + 0.7 * MID_LEVEL)
+
+
+def people(pools: Pools, count: int) -> Pair:
+    sitters = draw(pools.sitters, count, pools.sitter_weights)
+    height = uniform(sitters, 0.7, 1.3)
+    width = height * uniform(sitters, 1, 1.8)  # A thumbnail squeezes a wide frame.
+    centre = torch.cat([width * uniform(sitters, -0.35, 0.35), (1 - height) * uniform(sitters, 0, 1)], 1)
+    sitters = view(sitters, torch.cat([width, height], 1), centre)
+    scenes, matte = seat(sitters, well_exposed(pools, count))
+    return (scenes * (uniform(scenes, 0.95, 1.08) + uniform(scenes, -0.03, 0.03, 3))).clamp(0, 1), matte
+
+
+def good_photos(pools: Pools, count: int) -> Pair:
+    photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
+    photos = towards_level(photos, sometimes(0.12, uniform(photos, 0.28, 0.42), mean(photos).clamp(min=0.28)))
+    return photos, photos
+
+
+def low_key_photos(pools: Pools, count: int) -> Pair:
+    photos = restyle(crop(draw(pools.photos, count, pools.low_key_weights), smallest=0.75))
+    photos = photos * (0.7 / photos.amax((1, 2, 3), keepdim=True)).clamp(1, 3)
+    return photos, photos
+
+
+def graphics(pools: Pools, count: int) -> Pair:
+    slides = crop(draw(pools.graphics, count), smallest=0.8)
+    slides = sometimes(0.15, 1 - slides * uniform(slides, 0.85, 1, 3), slides)
+    return slides, slides
+
+
+def good_people(pools: Pools, count: int) -> Pair:
+    scenes, _ = people(pools, count)
+    return scenes, scenes
+
+
+def rendered_pairs(pools: Pools, count: int) -> Pair:
+    before, after = crop(draw(pools.pairs, count)).chunk(2, 1)
+    return sometimes(0.45, expose(before, uniform(before, -4, 0)), before), after
+
+
+def bad_exposure(pools: Pools, count: int) -> Pair:
+    good = well_exposed(pools, count)
+    bad = expose(good, degradations.any_exposure(good) + degradations.uneven_light(good))
+    bad = power(bad, sometimes(0.5, uniform(bad, -0.15, 0.25), 0).exp())
+    return sometimes(0.04, degradations.haze(good), denoise_colour(bad)), good
+
+
+def dark_people(pools: Pools, count: int) -> Pair:
+    good, matte = people(pools, count)
+    backlight = matte * sometimes(0.25, uniform(good, -2, -0.5), 0)
+    return denoise_colour(expose(good, backlight - 0.9 - 4.5 * uniform(good, 0, 1) ** 1.8)), good
+
+
+def dark_sides(pools: Pools, count: int) -> Pair:
+    good = well_exposed(pools, count)
+    return expose(good, degradations.one_sided_light(good)), good
+
+
+def windows(pools: Pools, count: int) -> Pair:
+    room = well_exposed(pools, count)
+    outdoors = 1 - (1 - room.roll(1, 0).flip(3)) * uniform(room, 0, 0.6)
+    window = rectangles(room, 0.25, 0.55)
+    return expose(room, uniform(room, -5.5, -2.5)).lerp(outdoors, window), room.lerp(outdoors, window)
+
+
+@dataclass(frozen=True)
+class Kind:
+    make: Callable[[Pools, int], Pair]
+    share: int
+    """Pictures in a batch of scale 1."""
+    leave_alone: bool = False
+
+
+KINDS = (
+    Kind(good_photos, 7, leave_alone=True),
+    Kind(low_key_photos, 2, leave_alone=True),
+    Kind(graphics, 2, leave_alone=True),
+    Kind(good_people, 2, leave_alone=True),
+    Kind(rendered_pairs, 6),
+    Kind(bad_exposure, 12),
+    Kind(dark_people, 2),
+    Kind(dark_sides, 2),
+    Kind(windows, 1),
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Pictures in the order of KINDS."""
+
+    source: Tensor
+    target: Tensor
+    counts: list[int]
+    leave_alone: Tensor
+
+
+def make_batch(pools: Pools, scale: int) -> Batch:
+    counts = [kind.share * scale for kind in KINDS]
+    pairs = [kind.make(pools, count) for kind, count in zip(KINDS, counts, strict=True)]
+    source, target = (torch.cat(side) for side in zip(*pairs, strict=True))
+    # Lamps, captions and black bars must not sway the exposure.
+    patch = rectangles(source, 0.02, 0.2) * (uniform(source, 0, 1) < 0.25)
+    inside = degradations.outside_bars(source)
+    kept, painted = inside * (1 - patch), patch * (uniform(source, 0, 1) < 0.75)
+    leave_alone = torch.tensor([kind.leave_alone for kind in KINDS]).repeat_interleave(torch.tensor(counts))
+    return Batch(source * kept + painted, target * kept + painted, counts, leave_alone.to(source.device))

@@ -1,0 +1,71 @@
+"""The training folders, held in memory on the training device."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from models.enhance.images import InputError, Pixels, read_image, resize, stack
+from models.enhance.people import skin_tone_balance, with_mattes
+from models.enhance.slides import draw_slide
+
+Part = Literal["all", "fitted", "held-out"]
+CANVAS = 192
+SLIDE_COUNT = 200
+FRAMES_APART = 40
+
+
+def clip_frames(path: Path) -> list[Pixels]:
+    capture = cv2.VideoCapture(str(path))
+    decoded = [capture.read() for _ in range(FRAMES_APART + 1)]
+    frames = [np.asarray(frame[..., ::-1], np.uint8) for found, frame in decoded[::FRAMES_APART] if found]
+    if not frames:
+        raise InputError(f"{path}: cannot be read as a clip")
+    return frames
+
+
+class Pools:
+    """Square 8-bit pictures, by the part they play in training."""
+
+    def __init__(self, data: Path, part: Part, device: torch.device) -> None:
+        def files(pattern: str, subject: Callable[[Path], str] = lambda path: path.stem) -> list[Path]:
+            """Holds out one subject in six, so that no scene or person is on both sides."""
+            paths = sorted(data.glob(pattern))
+            if not paths:
+                raise InputError(f"{data}: nothing matches {pattern}")
+            held_out = sorted({subject(path) for path in paths})[2::6]
+            return [path for path in paths if part == "all" or (subject(path) in held_out) == (part == "held-out")]
+
+        def before_number(path: Path) -> str:
+            return path.stem.rpartition("_")[0]
+
+        def pool(images: Iterable[Pixels]) -> Tensor:
+            return stack([resize(image, CANVAS, CANVAS) for image in images]).to(device)
+
+        rendered, fused = (
+            pool(map(read_image, files(f"enhance/hdri/train/{side}/*.jpg", before_number)))
+            for side in ("input", "target")
+        )
+        photos = files("enhance/cid22/train/target/*.jpg") + files("enhance/clic/train/target/*.jpg")
+        self.photos = torch.cat([pool(map(read_image, photos)), fused])
+        self.pairs = torch.cat([rendered, fused], 1)
+
+        random = np.random.default_rng(int(part == "held-out"))
+        graphics = pool(map(read_image, files("enhance/cid22/graphics/target/*.jpg")))
+        self.graphics = torch.cat([*[graphics] * 5, pool(draw_slide(random) for _ in range(SLIDE_COUNT))])
+
+        stills = pool(map(read_image, files("faces/stills/*.jpg", before_number)))
+        clips = files("faces/clips/train/*.mp4", before_number)
+        portraits = torch.cat([stills, pool(frame for clip in clips for frame in clip_frames(clip))]) / 255
+        self.sitters = (255 * with_mattes(portraits)).round().byte()
+        self.sitter_weights = skin_tone_balance(portraits)
+
+        # A dark photo was meant that way if it still has highlights. The others are no example of anything.
+        brightest = self.photos.amax(1).flatten(1).float().quantile(0.98, 1) / 255
+        level = self.photos.float().mean((1, 2, 3)) / 255
+        self.low_key_weights = ((level < 0.36) & (brightest > 0.55)).float()
+        self.well_lit_weights = (level > 0.22).float()

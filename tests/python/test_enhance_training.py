@@ -1,0 +1,82 @@
+import copy
+
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+import torch
+
+from models.enhance.batches import make_batch
+from models.enhance.data import Pools
+from models.enhance.images import InputError, resize
+from models.enhance.losses import training_loss
+from models.enhance.network import HdrNet
+from models.training.loop import Schedule, fit
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    photo = resize(skimage.data.astronaut(), 64, 64)[..., ::-1]
+    folders = (
+        "cid22/train/target",
+        "cid22/graphics/target",
+        "clic/train/target",
+        "hdri/train/input",
+        "hdri/train/target",
+    )
+    for folder in (*(root / "enhance" / name for name in folders), root / "faces/stills"):
+        folder.mkdir(parents=True)
+        for subject in range(6):
+            cv2.imwrite(str(folder / f"{subject}_0.jpg"), (255 * (photo / 255) ** (1 + subject / 3)).astype(np.uint8))
+    (root / "faces/clips/train").mkdir(parents=True)
+    clip = cv2.VideoWriter(str(root / "faces/clips/train/0_0.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (64, 64))
+    clip.write(photo.copy())
+    clip.release()
+    return root
+
+
+def test_training_lowers_the_loss(data):
+    torch.manual_seed(0)
+    network, batch = HdrNet(), make_batch(Pools(data, "all", CPU), 1)
+    losses = []
+
+    def next_loss():
+        losses.append(training_loss(network, batch))
+        return losses[-1]
+
+    fit(network, [torch.optim.AdamW(network.parameters(), 3e-3)], next_loss, Schedule(30, warm_up_steps=1))
+    assert losses[-1] < 0.9 * losses[0]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(InputError, match="nothing matches enhance/hdri/train"):
+        Pools(tmp_path, "all", CPU)
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
+    torch.manual_seed(0)
+    start = torch.nn.Linear(4, 1)
+
+    def run(checkpoint, interrupt_at=None):
+        network, steps = copy.deepcopy(start), []
+
+        def next_loss():
+            if len(steps) == interrupt_at:
+                raise KeyboardInterrupt
+            steps.append(None)
+            return network(torch.randn(8, 4)).square().mean()
+
+        schedule = Schedule(20, warm_up_steps=3, steps_per_checkpoint=5)
+        fit(network, [torch.optim.AdamW(network.parameters(), 0.1)], next_loss, schedule, checkpoint)
+        return network.weight, len(steps)
+
+    unbroken, _ = run(None)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "checkpoint.pt", interrupt_at=12)
+    resumed, steps_taken = run(tmp_path / "checkpoint.pt")
+    assert steps_taken == 10
+    assert torch.equal(resumed, unbroken)
+    assert not torch.equal(resumed, start.weight)
