@@ -1,0 +1,171 @@
+//! Drives elements in this process and through gst-launch-1.0.
+#![allow(dead_code, reason = "each test program uses a part")]
+
+use std::path::Path;
+use std::process::{Command, Output};
+use std::sync::Once;
+
+use gridfx::vec2;
+use gridfx_scenes::{Person, RgbImage, Room};
+use gst_video::prelude::*;
+use gst_video::{VideoConverter, VideoFormat, VideoFrameRef, VideoInfo};
+
+pub const FRAME_TIME: gst::ClockTime = gst::ClockTime::from_nseconds(33_333_333);
+
+/// An element, set so that it changes [`scene`].
+pub struct Subject {
+    pub description: String,
+    /// A property that names a file which the element then needs.
+    pub file_property: &'static str,
+}
+
+pub fn subjects() -> Vec<Subject> {
+    let subject =
+        |description: &str, file_property| Subject { description: description.into(), file_property };
+    vec![subject("wideportrait fov=100", "model-file")]
+}
+
+pub fn init() {
+    static INIT: Once = Once::new();
+    INIT.call_once(|| {
+        gst::init().unwrap();
+        gstgridfx::plugin_register_static().unwrap();
+    });
+}
+
+/// Someone at the side of a wide view of a dim room.
+pub fn scene(width: u32, height: u32) -> RgbImage {
+    let mut picture =
+        Room { width, height, fov: 100.0 }.render(&[Person { at: vec2(0.2, 0.35), size: 0.09 }]);
+    picture.iter_mut().for_each(|level| *level /= 2);
+    picture
+}
+
+pub fn info(format: VideoFormat, width: u32, height: u32) -> VideoInfo {
+    init();
+    VideoInfo::builder(format, width, height).fps((30, 1)).build().unwrap()
+}
+
+/// The same description, with `padding` more bytes in each row.
+pub fn padded(info: &VideoInfo, padding: i32) -> VideoInfo {
+    let strides: Vec<_> = info.stride().iter().map(|stride| stride + padding).collect();
+    let plane = strides[0] as usize * (info.height() as usize + 1);
+    let offsets: Vec<_> = (0..strides.len()).map(|index| index * plane).collect();
+    VideoInfo::builder_from_info(info)
+        .stride(&strides)
+        .offset(&offsets)
+        .size(strides.len() * plane)
+        .build()
+        .unwrap()
+}
+
+fn convert(buffer: &gst::BufferRef, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
+    let mut result = gst::Buffer::from_mut_slice(vec![0; to.size()]);
+    let source = VideoFrameRef::from_buffer_ref_readable(buffer, from).unwrap();
+    let mut target = VideoFrameRef::from_buffer_ref_writable(result.make_mut(), to).unwrap();
+    let mut config = gst_video::VideoConverterConfig::new();
+    config.set_dither_method(gst_video::VideoDitherMethod::None);
+    VideoConverter::new(source.info(), to, Some(config)).unwrap().frame_ref(&source, &mut target);
+    drop(target);
+    result
+}
+
+fn packed_rgb(width: u32, height: u32) -> VideoInfo {
+    let rgb = info(VideoFormat::Rgb, width, height);
+    VideoInfo::builder_from_info(&rgb)
+        .stride(&[3 * width as i32])
+        .size((3 * width * height) as usize)
+        .build()
+        .unwrap()
+}
+
+/// A buffer laid out as `info` says, and with a meta that says so.
+pub fn encode(picture: &RgbImage, info: &VideoInfo) -> gst::Buffer {
+    let rgb = gst::Buffer::from_slice(picture.to_vec());
+    let mut buffer = convert(&rgb, &packed_rgb(picture.width(), picture.height()), info);
+    let flags = gst_video::VideoFrameFlags::empty();
+    gst_video::VideoMeta::add_full(
+        buffer.make_mut(),
+        flags,
+        info.format(),
+        info.width(),
+        info.height(),
+        info.offset(),
+        info.stride(),
+    )
+    .unwrap();
+    buffer
+}
+
+pub fn decode(buffer: &gst::BufferRef, info: &VideoInfo) -> RgbImage {
+    let rgb = convert(buffer, info, &packed_rgb(info.width(), info.height()));
+    RgbImage::from_raw(info.width(), info.height(), rgb.map_readable().unwrap().to_vec()).unwrap()
+}
+
+/// The mean difference, in levels.
+pub fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
+    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
+}
+
+/// One element, playing at 30 frames a second.
+pub struct Rig {
+    pub harness: gst_check::Harness,
+    pub element: gst::Element,
+    pub bus: gst::Bus,
+    pub info: VideoInfo,
+    frames: u64,
+}
+
+impl Rig {
+    pub fn new(description: &str, info: &VideoInfo) -> Self {
+        let (element, bus) = (gst::parse::launch(description).unwrap(), gst::Bus::new());
+        element.set_bus(Some(&bus));
+        let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
+        harness.set_src_caps(info.to_caps().unwrap());
+        Self { harness, element, bus, info: info.clone(), frames: 0 }
+    }
+
+    pub fn change_to(&mut self, info: &VideoInfo) {
+        assert!(self.harness.push_event(gst::event::Caps::new(&info.to_caps().unwrap())));
+        self.info = info.clone();
+    }
+
+    pub fn output_info(&self) -> VideoInfo {
+        VideoInfo::from_caps(&self.element.static_pad("src").unwrap().current_caps().unwrap()).unwrap()
+    }
+
+    pub fn push(&mut self, mut buffer: gst::Buffer) -> gst::Buffer {
+        buffer.make_mut().set_pts(self.frames * FRAME_TIME);
+        self.frames += 1;
+        self.harness.push(buffer).unwrap();
+        self.harness.try_pull().expect("each frame comes out at once")
+    }
+
+    pub fn filter(&mut self, picture: &RgbImage) -> RgbImage {
+        let output = self.push(encode(picture, &self.info));
+        decode(&output, &self.output_info())
+    }
+}
+
+/// An element's result for one picture.
+pub fn filter(description: &str, format: VideoFormat, picture: &RgbImage) -> RgbImage {
+    Rig::new(description, &info(format, picture.width(), picture.height())).filter(picture)
+}
+
+/// gst-launch-1.0, in `folder`, so that a pipeline can name files there without quoting.
+pub fn gst_launch(folder: &Path, pipeline: &str) -> Command {
+    let mut command = Command::new("gst-launch-1.0");
+    command.current_dir(folder).arg("-q").args(pipeline.split_whitespace());
+    command
+}
+
+/// The message of a command that failed cleanly.
+pub fn clean_error(output: Output) -> String {
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(
+        matches!(output.status.code(), Some(1 | 255)) && !message.contains("anic"),
+        "{}: {message}",
+        output.status
+    );
+    message
+}
