@@ -10,8 +10,8 @@ const FRAMES: u32 = 150;
 
 /// Someone crosses a very wide view.
 fn wide(phase: f32) -> RgbImage {
-    let at = vec2(0.5 + 0.33 * phase.cos(), 0.42 + 0.05 * (2.0 * phase).sin());
-    Room { width: 960, height: 540, fov: 110.0 }.render(&[Person { at, size: 0.075 }])
+    let at = vec2(0.5 + 0.31 * phase.cos(), 0.48 + 0.04 * (2.0 * phase).sin());
+    Room { width: 960, height: 540, fov: 110.0 }.render(&[Person { at, size: 0.08 }])
 }
 
 fn main() -> io::Result<()> {

@@ -28,7 +28,7 @@ fn the_headline_pipeline_puts_a_corrected_picture_on_the_screen() {
     std::fs::write(folder.path().join("camera"), encode(&picture, &camera).map_readable().unwrap()).unwrap();
 
     let xvfb = Command::new("Xvfb")
-        .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"])
+        .args(["-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "640x480x24"])
         .stdout(Stdio::piped())
         .spawn();
     let mut xvfb = Running(xvfb.expect("Xvfb is installed"));
