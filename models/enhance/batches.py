@@ -72,13 +72,14 @@ def people(pools: Pools, count: int) -> Pair:
 
 def good_photos(pools: Pools, count: int) -> Pair:
     photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
-    photos = towards_level(photos, sometimes(0.12, uniform(photos, 0.28, 0.42), mean(photos).clamp(min=0.28)))
+    photos = towards_level(photos, mean(photos).clamp(min=0.28))
     return photos, photos
 
 
 def low_key_photos(pools: Pools, count: int) -> Pair:
     photos = restyle(crop(draw(pools.photos, count, pools.low_key_weights), smallest=0.75))
     photos = photos * (0.7 / photos.amax((1, 2, 3), keepdim=True)).clamp(1, 3)
+    photos = towards_level(photos, mean(photos).clamp(min=0.24))  # Any darker, and it would pass for bad light.
     return photos, photos
 
 
@@ -94,8 +95,11 @@ def good_people(pools: Pools, count: int) -> Pair:
 
 
 def rendered_pairs(pools: Pools, count: int) -> Pair:
-    before, after = crop(draw(pools.pairs, count)).chunk(2, 1)
-    return sometimes(0.45, expose(before, uniform(before, -4, 0)), before), after
+    pairs = crop(draw(pools.pairs, count), smallest=0.45)
+    order, saturation = torch.randperm(3), uniform(pairs, 0.6, 1.5)
+    recoloured = [luma(side[:, order]).lerp(side[:, order], saturation).clamp(0, 1) for side in pairs.chunk(2, 1)]
+    before, after = sometimes(0.4, torch.cat(recoloured, 1), pairs).chunk(2, 1)
+    return sometimes(0.3, expose(before, uniform(before, -4, 0)), before), after
 
 
 def bad_exposure(pools: Pools, count: int) -> Pair:
@@ -103,6 +107,13 @@ def bad_exposure(pools: Pools, count: int) -> Pair:
     bad = expose(good, degradations.any_exposure(good) + degradations.uneven_light(good))
     bad = power(bad, sometimes(0.5, uniform(bad, -0.15, 0.25), 0).exp())
     return sometimes(0.04, degradations.haze(good), denoise_colour(bad)), good
+
+
+def deep_shadows(pools: Pools, count: int) -> Pair:
+    """A camera that exposes for the highlights: they stay bright, and all else sinks."""
+    good = well_exposed(pools, count)
+    sunk = power(good, uniform(good, 1.3, 2.2)) * uniform(good, 0.3, 0.6)
+    return sunk.lerp(good, power(luma(good), uniform(good, 4, 12))), good
 
 
 def dark_people(pools: Pools, count: int) -> Pair:
@@ -132,14 +143,15 @@ class Kind:
 
 
 KINDS = (
-    Kind(good_photos, 7, leave_alone=True),
-    Kind(low_key_photos, 2, leave_alone=True),
+    Kind(good_photos, 6, leave_alone=True),
+    Kind(low_key_photos, 1, leave_alone=True),
     Kind(graphics, 2, leave_alone=True),
     Kind(good_people, 2, leave_alone=True),
     Kind(rendered_pairs, 6),
-    Kind(bad_exposure, 12),
+    Kind(bad_exposure, 10),
+    Kind(deep_shadows, 3),
     Kind(dark_people, 2),
-    Kind(dark_sides, 2),
+    Kind(dark_sides, 3),
     Kind(windows, 1),
 )
 

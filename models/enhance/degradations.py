@@ -55,7 +55,7 @@ def power(image: Tensor, exponent: Tensor | float) -> Tensor:
 def denoise_colour(image: Tensor) -> Tensor:
     """Cameras and codecs drain the colour from dark frames along with their noise."""
     darkness = (1 - mean(image) / 0.2).relu()
-    return image.lerp(luma(image), darkness * uniform(image, 0, 0.45))
+    return image.lerp(luma(image), darkness * uniform(image, 0, 0.35))
 
 
 def haze(image: Tensor) -> Tensor:

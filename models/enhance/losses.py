@@ -12,15 +12,16 @@ from models.enhance.slice import slice_unclamped
 from models.training.chance import sometimes, uniform
 from models.training.device import mixed_precision
 
-HARM_WEIGHT = 7.0
-COLOURFULNESS_WEIGHT = 0.7
+BLUNDER_WEIGHT = 3.0
+"""Of the squared error. Where a picture may or may not be badly lit, it makes half a correction the best bet."""
+COLOURFULNESS_WEIGHT = 0.45
 ROUGHNESS_WEIGHT = 0.03
 REVERSAL_WEIGHT = 0.3
-STEADINESS_WEIGHT = 0.7
+STEADINESS_WEIGHT = 0.5
 TWIN_SHARE = 6
 """One picture in this many is seen a second time, after a pan and perhaps with a lamp switched on."""
 STRIDE = 4
-LARGEST_GRAIN = 2 / 255
+LARGEST_GRAIN = 3 / 255
 
 
 def sampled(image: Tensor) -> Tensor:
@@ -73,15 +74,15 @@ def training_loss(network: HdrNet, batch: Batch) -> Tensor:
     with mixed_precision(seen.device):
         grids = network.predict(torch.cat([seen, seen_later]))
     source, target = sampled(batch.source), sampled(batch.target)
-    # The frame is noisier than its thumbnail. The noise is grey, or the grid would learn to hide it by dulling colour.
+    # The frame is noisier than its thumbnail. Codec damage is left out, or the grid would dull colour to hide it.
     grain = uniform(source, 0, LARGEST_GRAIN) * ~batch.leave_alone.view(-1, 1, 1, 1)
-    source = (source + grain * torch.randn_like(source[:, :1])).clamp(0, 1)
+    source = (source + grain * torch.randn_like(source)).clamp(0, 1)
     results = softly_clamped(slice_unclamped(grids, torch.cat([source, panned(source[twins], pan)])))
     result, later = results[: len(seen)], results[len(seen) :]
     error = rms(result - target)
     flicker = ((later - panned(result[twins], pan)) * (1 - sampled(lamps)))[..., :-pan]
     return (
-        (error + HARM_WEIGHT * batch.leave_alone * error.square()).mean()
+        (error + BLUNDER_WEIGHT * (1 + batch.leave_alone) * error.square()).mean()
         + COLOURFULNESS_WEIGHT * (colourfulness(result) - colourfulness(target)).abs().mean()
         + ROUGHNESS_WEIGHT * roughness(grids)
         + REVERSAL_WEIGHT * reversal(grids)
