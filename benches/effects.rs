@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
-use gridfx::{Context, Effect, Workers, portrait, vec2};
+use gridfx::{Context, Effect, Workers, enhance, portrait, vec2};
 use gridfx_scenes::{Person, RgbImage, Room, colour};
 
 const FORMATS: [PixelFormat; 4] =
@@ -22,7 +22,7 @@ struct Timing {
     slowest: f64,
 }
 
-fn milliseconds(work: impl FnOnce()) -> f64 {
+fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_secs_f64() * 1e3
@@ -43,7 +43,7 @@ fn case<E: Effect>(name: &'static str, settings: E::Settings) -> Case {
         let mut timing =
             Timing { first: start.elapsed().as_secs_f64() * 1e3, analyse: 0.0, apply: 0.0, slowest: 0.0 };
         for frame in playback(clip) {
-            let analyse = milliseconds(|| drop(effect.analyse(&frame.view(), &settings, &context).unwrap()));
+            let analyse = milliseconds(|| effect.analyse(&frame.view(), &settings, &context).unwrap());
             let apply = milliseconds(|| effect.apply(&frame.view(), &mut target.view_mut(), workers));
             timing.analyse += analyse / FRAMES as f64;
             timing.apply += apply / FRAMES as f64;
@@ -65,6 +65,15 @@ fn cases() -> Vec<Case> {
         case::<portrait::WidePortrait>(
             "wideportrait/lens",
             portrait::Settings { method: portrait::Method::None, k1: -0.1, ..wide },
+        ),
+        case::<enhance::HdrNetEnhance>("hdrnetenhance", enhance::Settings::default()),
+        case::<enhance::HdrNetEnhance>(
+            "hdrnetenhance/split",
+            enhance::Settings { detail_split: true, ..Default::default() },
+        ),
+        case::<enhance::HdrNetEnhance>(
+            "hdrnetenhance/roi",
+            enhance::Settings { region: enhance::Region::OfInterest, ..Default::default() },
         ),
     ]
 }

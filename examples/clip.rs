@@ -14,10 +14,22 @@ fn wide(phase: f32) -> RgbImage {
     Room { width: 960, height: 540, fov: 110.0 }.render(&[Person { at, size: 0.08 }])
 }
 
+/// The same room, lit from one side by a lamp that is turned down and up again.
+fn dim(phase: f32) -> RgbImage {
+    let person = Person { at: vec2(0.42 + 0.06 * phase.sin(), 0.42), size: 0.17 };
+    let mut picture = Room { width: 960, height: 540, fov: 60.0 }.render(&[person]);
+    for (x, _, pixel) in picture.enumerate_pixels_mut() {
+        let light = (0.3 + 0.12 * phase.cos()) * (0.6 + 0.8 * x as f32 / 960.0);
+        pixel.0 = pixel.0.map(|level| (f32::from(level) * light) as u8);
+    }
+    picture
+}
+
 fn main() -> io::Result<()> {
     let scene = match std::env::args().nth(1).as_deref() {
         Some("wide") => wide,
-        _ => return Err(io::Error::other("name a clip: wide")),
+        Some("dim") => dim,
+        _ => return Err(io::Error::other("name a clip: wide or dim")),
     };
     (0..FRAMES).try_for_each(|frame| {
         io::stdout().write_all(&noisy(&scene(TAU * frame as f32 / FRAMES as f32), 1.5, frame))

@@ -41,6 +41,10 @@ demo() {
       demo_live wideportrait
       demo_clip wide wideportrait fov=110
       ;;
-    *) fail "There is no demo of '$1'. Try wideportrait." ;;
+    hdrnetenhance)
+      demo_live hdrnetenhance
+      demo_clip dim hdrnetenhance
+      ;;
+    *) fail "There is no demo of '$1'. The README lists the elements." ;;
   esac
 }

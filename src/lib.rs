@@ -16,6 +16,7 @@
 //! ```
 
 mod effect;
+pub mod enhance;
 mod error;
 mod face;
 pub mod frame;

@@ -3,10 +3,12 @@
 use gst::glib;
 
 mod base;
+mod hdrnetenhance;
 mod properties;
 mod wideportrait;
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    hdrnetenhance::register(plugin)?;
     wideportrait::register(plugin)
 }
 

@@ -51,3 +51,9 @@ pub fn colour(picture: &RgbImage, at: glam::Vec2) -> glam::Vec3 {
     let pixel = image::imageops::sample_bilinear(picture, at.x.clamp(0.0, 1.0), at.y.clamp(0.0, 1.0));
     glam::Vec3::from(pixel.expect("a point of the picture").0.map(f32::from)) / 255.0
 }
+
+/// The mean difference between two pictures, in levels.
+pub fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
+    assert_eq!(a.dimensions(), b.dimensions());
+    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
+}

@@ -82,6 +82,11 @@ impl PixelFormat {
         self.components().iter().filter(move |component| component.plane == plane)
     }
 
+    /// Rows of pixels to a row of a plane.
+    pub(crate) fn rows_down(self, plane: usize) -> usize {
+        self.components_in(plane).next().map_or(1, |component| component.subsampling[1])
+    }
+
     pub fn planes(self) -> usize {
         1 + self.components().iter().map(|component| component.plane).max().unwrap_or(0)
     }

@@ -4,6 +4,7 @@ mod colour;
 mod draw;
 mod format;
 mod planes;
+mod rows;
 mod still;
 mod thumbnail;
 
@@ -12,5 +13,6 @@ pub(crate) use draw::draw_line;
 pub(crate) use format::Component;
 pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
 pub use planes::{Frame, FrameBuf, FrameMut, FrameRef, Plane};
+pub(crate) use rows::{Band, Row};
 pub(crate) use still::open_still;
 pub(crate) use thumbnail::Thumbnailer;

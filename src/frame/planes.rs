@@ -13,7 +13,7 @@ pub struct Plane<Data> {
 /// A picture whose planes are known to be large enough.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame<Data> {
-    info: FrameInfo,
+    pub(super) info: FrameInfo,
     pub(crate) planes: Vec<Plane<Data>>,
 }
 

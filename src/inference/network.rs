@@ -15,6 +15,10 @@ pub enum Model<'a> {
     File(&'a Path),
     /// A file in the data folder.
     Installed(&'static str),
+    BuiltIn {
+        name: &'static str,
+        bytes: &'static [u8],
+    },
 }
 
 /// A float tensor that a model must have.
@@ -51,10 +55,11 @@ impl Network {
         let path = match model {
             Model::File(path) => path.to_owned(),
             Model::Installed(name) => locate::installed_model(name)?,
+            Model::BuiltIn { name, .. } => name.into(),
         };
         let name = path.display().to_string();
         let unusable = |cause: &dyn Display| Error::Model { name: name.clone(), cause: cause.to_string() };
-        let session = open(locate::runtime()?, &path).map_err(|error| unusable(&error))?;
+        let session = open(locate::runtime()?, model, &path).map_err(|error| unusable(&error))?;
         let network = Self { name, session, outputs };
         network.check(input)?;
         Ok(network)
@@ -90,7 +95,7 @@ impl Network {
         )))
     }
 
-    fn unusable(&self, cause: String) -> Error {
+    pub fn unusable(&self, cause: String) -> Error {
         Error::Model { name: self.name.clone(), cause }
     }
 
@@ -120,12 +125,15 @@ impl Network {
 }
 
 /// One thread: the networks are small, and run beside other work on the caller's own threads.
-fn open(runtime: &Environment, path: &Path) -> ort::Result<Session> {
-    Session::builder(runtime)?
+fn open(runtime: &Environment, model: Model, path: &Path) -> ort::Result<Session> {
+    let mut builder = Session::builder(runtime)?
         .with_intra_threads(1)?
         .with_intra_op_spinning(false)?
-        .with_log_level(LogLevel::Fatal)?
-        .commit_from_file(path)
+        .with_log_level(LogLevel::Fatal)?;
+    match model {
+        Model::BuiltIn { bytes, .. } => builder.commit_from_memory(bytes),
+        _ => builder.commit_from_file(path),
+    }
 }
 
 fn describe(name: &str, element: &TensorElementType, shape: &[i64]) -> String {

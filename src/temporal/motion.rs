@@ -29,17 +29,30 @@ pub struct Origin {
 
 /// How a frame follows from the one before it.
 pub struct Motion {
-    /// For each patch, the shift to its origin in fractions of the frame, and the confidence.
+    /// For each patch: the shift to its origin in fractions of the frame, the confidence, and the
+    /// change in the light.
     field: Array3<f32>,
     pub elapsed: Duration,
+    /// By what share the picture as a whole has brightened. Neither a pan nor a small lamp counts.
+    pub light_change: f32,
 }
 
 impl Motion {
     #[inline]
-    pub fn origin(&self, point: Vec2) -> Origin {
+    fn at(&self, point: Vec2) -> [f32; 4] {
         let (rows, columns, _) = self.field.dim();
-        let [x, y, confidence] = sample(&self.field, point * vec2(columns as f32, rows as f32) - 0.5);
+        sample(&self.field, point * vec2(columns as f32, rows as f32) - 0.5)
+    }
+
+    #[inline]
+    pub fn origin(&self, point: Vec2) -> Origin {
+        let [x, y, confidence, _] = self.at(point);
         Origin { point: point + vec2(x, y), confidence }
+    }
+
+    /// By what share the thing at a point has brightened.
+    pub fn light_change_at(&self, point: Vec2) -> f32 {
+        self.at(point)[3]
     }
 }
 
@@ -67,6 +80,15 @@ impl MotionEstimator {
         dispatch!(context.workers.simd, simd => self.estimate(simd, elapsed))
     }
 
+    /// As [`Self::advance`] if `wanted`. Otherwise it costs nothing, and the next frame is a first one.
+    pub fn advance_if(&mut self, wanted: bool, frame: &FrameRef, context: &Context) -> Option<Motion> {
+        if wanted {
+            return self.advance(frame, context);
+        }
+        self.info = None;
+        None
+    }
+
     #[inline(always)]
     fn estimate<S: Simd>(&self, simd: S, elapsed: Duration) -> Option<Motion> {
         let mut shifts = None;
@@ -86,7 +108,7 @@ impl MotionEstimator {
     fn finest<S: Simd>(&self, simd: S, coarser: Option<&Array2<Vec2>>, elapsed: Duration) -> Option<Motion> {
         let (current, previous): (&Level, &Level) = (&self.current.levels[0], &self.previous.levels[0]);
         let (rows, columns) = (current.height / SIDE, current.width / SIDE);
-        let mut field = Array3::zeros((rows, columns, 3));
+        let mut field = Array3::zeros((rows, columns, 4));
         // A small thing that appears on a blank picture is no cut.
         let (mut texture, mut unexplained) = (0.03 * (rows * columns) as f32, 0.0);
         for row in 0..rows {
@@ -99,13 +121,28 @@ impl MotionEstimator {
                 texture += textured;
                 unexplained += textured * mismatch;
                 let shift = fit.shift / current.size();
-                for (channel, value) in [shift.x, shift.y, 1.0 - mismatch].into_iter().enumerate() {
+                let (now, before) = (
+                    patch.mean * self.current.brightness,
+                    (patch.mean - fit.brightening) * self.previous.brightness,
+                );
+                let light_change = (now - before) / now.midpoint(before);
+                for (channel, value) in
+                    [shift.x, shift.y, 1.0 - mismatch, light_change].into_iter().enumerate()
+                {
                     field[[row, column, channel]] = value;
                 }
             }
         }
-        (unexplained <= CUT_THRESHOLD * texture).then_some(Motion { field, elapsed })
+        let light_change = trimmed_mean(field.iter().skip(3).step_by(4).copied().collect());
+        (unexplained <= CUT_THRESHOLD * texture).then_some(Motion { field, elapsed, light_change })
     }
+}
+
+/// The mean of all but the highest and the lowest tenth.
+fn trimmed_mean(mut values: Vec<f32>) -> f32 {
+    let (tenth, count) = (values.len() / 10, values.len());
+    values.sort_unstable_by(f32::total_cmp);
+    values[tenth..count - tenth].iter().sum::<f32>() / (count - 2 * tenth) as f32
 }
 
 /// Where to start refining: the best of rest and the nearest coarser shifts, or of a full search.

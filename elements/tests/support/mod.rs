@@ -1,11 +1,12 @@
 //! Drives elements in this process and through gst-launch-1.0.
-#![allow(dead_code, reason = "each test program uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
 use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::Once;
 
 use gridfx::vec2;
+pub use gridfx_scenes::difference;
 use gridfx_scenes::{Person, RgbImage, Room};
 use gst_video::prelude::*;
 use gst_video::{VideoConverter, VideoFormat, VideoFrameRef, VideoInfo};
@@ -22,7 +23,7 @@ pub struct Subject {
 pub fn subjects() -> Vec<Subject> {
     let subject =
         |description: &str, file_property| Subject { description: description.into(), file_property };
-    vec![subject("wideportrait fov=100", "model-file")]
+    vec![subject("wideportrait fov=100", "model-file"), subject("hdrnetenhance", "model-file")]
 }
 
 pub fn init() {
@@ -100,11 +101,6 @@ pub fn encode(picture: &RgbImage, info: &VideoInfo) -> gst::Buffer {
 pub fn decode(buffer: &gst::BufferRef, info: &VideoInfo) -> RgbImage {
     let rgb = convert(buffer, info, &packed_rgb(info.width(), info.height()));
     RgbImage::from_raw(info.width(), info.height(), rgb.map_readable().unwrap().to_vec()).unwrap()
-}
-
-/// The mean difference, in levels.
-pub fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
-    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / a.len() as f64
 }
 
 /// One element, playing at 30 frames a second.

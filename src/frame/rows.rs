@@ -1,0 +1,195 @@
+//! Bands of rows, and rows as one run of samples for each component, whatever the layout.
+
+use super::{Frame, FrameInfo, FrameMut, FrameRef, Plane};
+use crate::simd::prefetch;
+
+/// Some rows of a frame that is being written.
+pub struct Band<'a> {
+    /// The first of them.
+    pub top: usize,
+    pub target: FrameMut<'a>,
+    /// The whole frame that they are made from, unless that is the target.
+    source: Option<&'a FrameRef<'a>>,
+}
+
+impl FrameMut<'_> {
+    /// Splits the frame into bands of an even number of `rows`.
+    pub(crate) fn bands<'a>(&'a mut self, rows: usize, source: Option<&'a FrameRef<'a>>) -> Vec<Band<'a>> {
+        let info = self.info;
+        let band = |top: usize| {
+            let info = FrameInfo { height: rows.min(info.height - top), ..info };
+            Band { top, target: Frame { info, planes: Vec::new() }, source }
+        };
+        let mut bands: Vec<_> = (0..info.height).step_by(rows).map(band).collect();
+        for (index, Plane { data, stride }) in self.planes.iter_mut().enumerate() {
+            for (band, data) in
+                bands.iter_mut().zip(data.chunks_mut(rows / info.format.rows_down(index) * *stride))
+            {
+                band.target.planes.push(Plane { data, stride: *stride });
+            }
+        }
+        bands
+    }
+}
+
+impl Band<'_> {
+    /// Reads the input that belongs with row `y` of the band.
+    #[inline(always)]
+    pub fn read(&self, y: usize, row: &mut Row) {
+        match self.source {
+            Some(source) => row.read(source, self.top + y),
+            None => row.read(&self.target, y),
+        }
+    }
+}
+
+/// The samples of one row of pixels.
+#[derive(Default)]
+pub struct Row {
+    pub components: [Vec<u8>; 4],
+    chroma_pairs: Vec<u8>,
+}
+
+impl Row {
+    pub fn fit(&mut self, info: &FrameInfo) {
+        for (samples, component) in self.components.iter_mut().zip(info.format.components()) {
+            // Packed 4:2:2 of an odd width has a spare luma sample.
+            samples.resize(info.plane_size(component.plane)[0] / component.step, 0);
+        }
+        self.chroma_pairs.resize(info.width.next_multiple_of(2), 0);
+    }
+
+    /// Reads the samples that cover pixel row `y`.
+    #[inline(always)]
+    pub fn read(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize) {
+        self.fit(&frame.info);
+        for plane in 0..frame.planes.len() {
+            let bytes = frame.row(plane, y / frame.info.format.rows_down(plane));
+            // The hardware's prefetcher stops at each page, and rows are read between long sums.
+            let Plane { data, stride } = &frame.planes[plane];
+            let next = (y / frame.info.format.rows_down(plane) + 1) * stride;
+            (next..next + bytes.len()).step_by(64).for_each(|index| prefetch(data.as_ref(), index));
+            match self.interleaving(&frame.info, plane) {
+                Interleaving::One(samples) => samples.copy_from_slice(bytes),
+                Interleaving::Two(runs) => split(bytes, runs),
+                Interleaving::Three(runs) => split(bytes, runs),
+                Interleaving::Four(runs) => split(bytes, runs),
+                Interleaving::Nested { luma, luma_first, pairs, chroma } => {
+                    split(bytes, if luma_first { [luma, &mut *pairs] } else { [&mut *pairs, luma] });
+                    split(pairs, chroma);
+                }
+            }
+        }
+    }
+
+    /// Writes pixel row `y`. Chroma that two rows share is written with the first.
+    #[inline(always)]
+    pub fn write(&mut self, frame: &mut FrameMut, y: usize) {
+        let info = frame.info;
+        for (index, Plane { data, stride }) in frame.planes.iter_mut().enumerate() {
+            let down = info.format.rows_down(index);
+            if !y.is_multiple_of(down) {
+                continue;
+            }
+            let bytes = &mut data[y / down * *stride..][..info.plane_size(index)[0]];
+            match self.interleaving(&info, index) {
+                Interleaving::One(samples) => bytes.copy_from_slice(samples),
+                Interleaving::Two(runs) => merge(runs, bytes),
+                Interleaving::Three(runs) => merge(runs, bytes),
+                Interleaving::Four(runs) => merge(runs, bytes),
+                Interleaving::Nested { luma, luma_first, pairs, chroma } => {
+                    merge(chroma, pairs);
+                    merge(if luma_first { [luma, pairs] } else { [pairs, luma] }, bytes);
+                }
+            }
+        }
+    }
+
+    fn interleaving(&mut self, info: &FrameInfo, plane: usize) -> Interleaving<'_> {
+        let mut by_offset: [&mut [u8]; 4] = Default::default();
+        let (mut count, mut step) = (0, 0);
+        for (samples, component) in self.components.iter_mut().zip(info.format.components()) {
+            if component.plane == plane {
+                by_offset[component.offset] = samples;
+                (count, step) = (count + 1, component.step);
+            }
+        }
+        let ([a, b, c, d], pairs) = (by_offset, &mut self.chroma_pairs[..]);
+        match count {
+            1 => Interleaving::One(a),
+            2 => Interleaving::Two([a, b]),
+            3 if step == 3 => Interleaving::Three([a, b, c]),
+            3 if c.is_empty() => Interleaving::Nested { luma: a, luma_first: true, pairs, chroma: [b, d] },
+            3 => Interleaving::Nested { luma: b, luma_first: false, pairs, chroma: [a, c] },
+            _ => Interleaving::Four([a, b, c, d]),
+        }
+    }
+}
+
+/// The runs that alternate in a plane, in its order.
+enum Interleaving<'a> {
+    One(&'a mut [u8]),
+    Two([&'a mut [u8]; 2]),
+    Three([&'a mut [u8]; 3]),
+    Four([&'a mut [u8]; 4]),
+    /// Luma alternates with chroma, which itself alternates.
+    Nested {
+        luma: &'a mut [u8],
+        luma_first: bool,
+        pairs: &'a mut [u8],
+        chroma: [&'a mut [u8]; 2],
+    },
+}
+
+#[inline(always)]
+fn split<const N: usize>(bytes: &[u8], mut runs: [&mut [u8]; N]) {
+    let groups = bytes.as_chunks::<N>().0;
+    assert!(runs.iter().all(|run| run.len() == groups.len()));
+    for (index, group) in groups.iter().enumerate() {
+        for (run, &byte) in runs.iter_mut().zip(group) {
+            // SAFETY: each run is as long as `groups`. A check here would stop the loop being vectorised.
+            *unsafe { run.get_unchecked_mut(index) } = byte;
+        }
+    }
+}
+
+#[inline(always)]
+fn merge<const N: usize>(runs: [&mut [u8]; N], bytes: &mut [u8]) {
+    let groups = bytes.as_chunks_mut::<N>().0;
+    assert!(runs.iter().all(|run| run.len() == groups.len()));
+    for (index, group) in groups.iter_mut().enumerate() {
+        for (run, byte) in runs.iter().zip(group) {
+            // SAFETY: as in `split`.
+            *byte = *unsafe { run.get_unchecked(index) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{any_info, noise, picture_bytes, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(100))]
+
+        #[test]
+        fn rows_hold_each_components_samples_and_write_them_back(info in any_info(), padding in 0..5usize) {
+            let (source, mut lookup, mut target) = (noise(info, padding, 1), noise(info, 0, 1), noise(info, padding, 9));
+            let mut row = Row::default();
+            for mut band in target.view_mut().bands(6, Some(&source.view())) {
+                for y in 0..band.target.info.height {
+                    band.read(y, &mut row);
+                    for (samples, component) in row.components.iter().zip(info.format.components()) {
+                        let x = info.width - 1;
+                        prop_assert_eq!(samples[x / component.subsampling[0]], *lookup.sample_mut(component, x, band.top + y));
+                    }
+                    row.write(&mut band.target, y);
+                }
+            }
+            prop_assert!(picture_bytes(&target) == picture_bytes(&source));
+        }
+    }
+}
