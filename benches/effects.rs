@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
-use gridfx::{Context, Effect, Workers, enhance, portrait, vec2};
+use gridfx::{Context, Effect, Workers, edges, enhance, portrait, vec2};
 use gridfx_scenes::{Person, RgbImage, Room, colour};
 
 const FORMATS: [PixelFormat; 4] =
@@ -65,6 +65,15 @@ fn cases() -> Vec<Case> {
         case::<portrait::WidePortrait>(
             "wideportrait/lens",
             portrait::Settings { method: portrait::Method::None, k1: -0.1, ..wide },
+        ),
+        case::<edges::EdgeDetect>("edgedetect", edges::Settings::default()),
+        case::<edges::EdgeDetect>(
+            "edgedetect/smoothed",
+            edges::Settings { temporal_smoothing: 0.8, ..Default::default() },
+        ),
+        case::<edges::EdgeDetect>(
+            "edgedetect/hed",
+            edges::Settings { method: edges::Method::Hed, ..Default::default() },
         ),
         case::<enhance::HdrNetEnhance>("hdrnetenhance", enhance::Settings::default()),
         case::<enhance::HdrNetEnhance>(

@@ -24,7 +24,7 @@ demo_live() {
 
 # demo_clip CLIP ELEMENT [PROPERTY...]
 demo_clip() {
-  local video=$CACHE/demo-$2.webm
+  local video=$CACHE/demo-${2#rs}.webm
   say "No camera and screen found, so writing a video: before on the left, after on the right."
   in_root cargo run --release --locked --example clip -- "$1" |
     gst-launch-1.0 -q fdsrc ! rawvideoparse format=rgb width=960 height=540 framerate=30/1 ! tee name=input \
@@ -44,6 +44,10 @@ demo() {
     hdrnetenhance)
       demo_live hdrnetenhance
       demo_clip dim hdrnetenhance
+      ;;
+    edgedetect)
+      demo_live rsedgedetect mask=false temporal-smoothing=0.8
+      demo_clip wide rsedgedetect method=hed mask=false
       ;;
     *) fail "There is no demo of '$1'. The README lists the elements." ;;
   esac

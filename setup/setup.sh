@@ -7,7 +7,7 @@ PACKAGES=(
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-x
 )
 # shellcheck disable=SC2034 # used by dev
-TEST_PACKAGES=(shellcheck xvfb)
+TEST_PACKAGES=(gstreamer1.0-opencv shellcheck xvfb)
 
 say() { printf 'gridfx: %s\n' "$*" >&2; }
 
@@ -79,7 +79,12 @@ download_wheels() {
     -r "$ROOT/setup/data-wheels.txt"
 }
 
-unpack_data() { python_in convert -m setup.unpack "$CACHE/wheels" "$CACHE/$1"; }
+unpack() { python_in convert -m setup.unpack "$CACHE/wheels" "$CACHE/$1"; }
+
+fill_data() {
+  unpack "$1"
+  cp "$ROOT"/models/edges/*.onnx "$CACHE/$1"
+}
 
 # set_up [PACKAGE...]
 set_up() {
@@ -89,6 +94,7 @@ set_up() {
   step wheels "Downloading ONNX Runtime, MediaPipe's face models and scikit-image's pictures (70 MB)" \
     download_wheels "$ROOT"/setup/{runtime-wheel,data-wheels}.txt
   local unpacked=("$CACHE/wheels.stamp" "$ROOT/setup/unpack.py")
-  step data "Unpacking the runtime and converting the face models" unpack_data "${unpacked[@]}" "$ROOT"/models/face/*.py
-  step pictures "Unpacking the sample pictures" unpack_data "${unpacked[@]}"
+  step data "Unpacking the runtime and converting the face models" fill_data "${unpacked[@]}" \
+    "$ROOT"/models/face/*.py "$ROOT"/models/edges/*.onnx
+  step pictures "Unpacking the sample pictures" unpack "${unpacked[@]}"
 }

@@ -30,6 +30,9 @@ pub enum Error {
     #[error("Cannot use the image {path}: {cause}")]
     Image { path: PathBuf, cause: String },
 
+    #[error("Invalid setting: {0}")]
+    Setting(String),
+
     #[error("Invalid frame: {0}")]
     Frame(String),
 }

@@ -46,3 +46,15 @@ pub fn lookup<S: Simd>(simd: S, table: &[f32; 8], index: S::i32s) -> S::f32s {
     let bytes = ((index & 3) * 0x0404_0404 + 0x0302_0100).to_bytes();
     index.simd_lt(4).select(low.swizzle_dyn_within_blocks(bytes), high.swizzle_dyn_within_blocks(bytes))
 }
+
+/// Rounds a value in 0..=32767. Unlike a cast, which must saturate, this is vectorised.
+#[inline(always)]
+pub fn to_short(value: f32) -> i16 {
+    (value + 8_388_608.0).to_bits() as i16
+}
+
+/// Rounds a value in 0..=255.
+#[inline(always)]
+pub fn to_byte(value: f32) -> u8 {
+    to_short(value) as u8
+}

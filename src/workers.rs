@@ -50,6 +50,10 @@ impl Workers {
         levels.into_iter().filter_map(|(name, simd)| Some((name, Self { simd: simd?, ..self }))).collect()
     }
 
+    pub(crate) fn threads(self) -> usize {
+        self.threads
+    }
+
     /// Runs the jobs in any order. Each thread makes its own scratch space.
     pub(crate) fn run<Job: Send, Scratch: Default>(
         self,

@@ -3,11 +3,13 @@
 use gst::glib;
 
 mod base;
+mod edgedetect;
 mod hdrnetenhance;
 mod properties;
 mod wideportrait;
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    edgedetect::register(plugin)?;
     hdrnetenhance::register(plugin)?;
     wideportrait::register(plugin)
 }

@@ -7,6 +7,7 @@ use super::detail::BaseLayer;
 use super::slice::{OVERHANG, Places, Slice, Table};
 use crate::Workers;
 use crate::frame::{Band, FrameInfo, FrameMut, FrameRef, Range, Row};
+use crate::simd::to_byte;
 
 const BAND_ROWS: usize = 16;
 
@@ -168,12 +169,6 @@ impl Pass<'_> {
             }
         }
     }
-}
-
-/// Rounds a value in 0..=255. Unlike a cast, this is vectorised.
-#[inline(always)]
-fn to_byte(value: f32) -> u8 {
-    (value + 8_388_608.0).to_bits() as u8
 }
 
 /// The mean of each two by two pixels.

@@ -138,6 +138,12 @@ impl FrameBuf {
         frame
     }
 
+    /// The first plane, `count` rows at a time, each time with the number of the first.
+    pub(crate) fn rows_mut(&mut self, count: usize) -> impl Iterator<Item = (usize, &mut [u8])> + Send {
+        let Plane { data, stride } = &mut self.planes[0];
+        data.chunks_mut(count * *stride).enumerate().map(move |(index, rows)| (index * count, rows))
+    }
+
     /// The frame in `slot`, made anew if it does not match `info`.
     pub fn reuse<'a>(slot: &'a mut Option<Self>, info: &FrameInfo) -> &'a mut Self {
         slot.take_if(|frame| frame.info != *info);

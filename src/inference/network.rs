@@ -1,5 +1,5 @@
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndarray::{ArrayD, ArrayView, Dimension};
 use ort::environment::Environment;
@@ -8,7 +8,7 @@ use ort::session::Session;
 use ort::value::{Outlet, TensorElementType, TensorRef};
 
 use super::locate;
-use crate::{Error, Result};
+use crate::{Error, Result, Workers};
 
 #[derive(Clone, Copy)]
 pub enum Model<'a> {
@@ -43,15 +43,21 @@ impl TensorSpec {
     }
 }
 
-/// A model with one input, whose tensors have been checked.
+/// A model with one input, whose tensors have been checked. It runs on the calling thread alone,
+/// unless it is [prepared](Self::prepare) for more.
 pub struct Network {
     name: String,
+    /// Where to load it from again, unless it is built in.
+    file: Option<PathBuf>,
     session: Session,
+    threads: usize,
+    input_shape: Option<Vec<usize>>,
+    input: &'static TensorSpec,
     outputs: &'static [TensorSpec],
 }
 
 impl Network {
-    pub fn load(model: Model, input: &TensorSpec, outputs: &'static [TensorSpec]) -> Result<Self> {
+    pub fn load(model: Model, input: &'static TensorSpec, outputs: &'static [TensorSpec]) -> Result<Self> {
         let path = match model {
             Model::File(path) => path.to_owned(),
             Model::Installed(name) => locate::installed_model(name)?,
@@ -59,13 +65,15 @@ impl Network {
         };
         let name = path.display().to_string();
         let unusable = |cause: &dyn Display| Error::Model { name: name.clone(), cause: cause.to_string() };
-        let session = open(locate::runtime()?, model, &path).map_err(|error| unusable(&error))?;
-        let network = Self { name, session, outputs };
-        network.check(input)?;
+        let session = open(locate::runtime()?, model, &path, 1).map_err(|error| unusable(&error))?;
+        let file = Some(path).filter(|_| !matches!(model, Model::BuiltIn { .. }));
+        let network = Self { name, file, session, threads: 1, input_shape: None, input, outputs };
+        network.check()?;
         Ok(network)
     }
 
-    fn check(&self, input: &TensorSpec) -> Result<()> {
+    fn check(&self) -> Result<()> {
+        let input = self.input;
         let (inputs, outputs) = (self.session.inputs(), self.session.outputs());
         if matches!(inputs, [only] if input.matches(only))
             && self.outputs.iter().all(|spec| outputs.iter().any(|outlet| spec.matches(outlet)))
@@ -99,6 +107,33 @@ impl Network {
         Error::Model { name: self.name.clone(), cause }
     }
 
+    /// The width and height of the input image, if the model fixes them.
+    pub fn fixed_input_size(&self) -> Option<[usize; 2]> {
+        match self.session.inputs()[0].dtype().tensor_shape().map(|shape| &shape[..]) {
+            Some(&[.., height @ 1..=i64::MAX, width @ 1..=i64::MAX]) => {
+                Some([width as usize, height as usize])
+            }
+            _ => None,
+        }
+    }
+
+    /// For a large network: runs it on the workers' number of threads, and starts it afresh for a new
+    /// input shape, since a session keeps the memory of each that it has seen.
+    pub fn prepare(&mut self, input_shape: &[usize], workers: Workers) -> Result<()> {
+        let reshaped = self.input_shape.replace(input_shape.to_vec()).is_some_and(|old| old != input_shape);
+        let rethreaded = std::mem::replace(&mut self.threads, workers.threads()) != workers.threads();
+        // If the file has gone or changed, the session that there is still works.
+        if let Some(file) = self.file.as_ref().filter(|_| reshaped || rethreaded)
+            && let Ok(session) = open(locate::runtime()?, Model::File(file), file, self.threads)
+        {
+            let old = std::mem::replace(&mut self.session, session);
+            if self.check().is_err() {
+                self.session = old;
+            }
+        }
+        Ok(())
+    }
+
     /// The outputs, in the order and of the shapes that they were asked for.
     pub fn run<const OUTPUTS: usize>(
         &mut self,
@@ -124,10 +159,9 @@ impl Network {
     }
 }
 
-/// One thread: the networks are small, and run beside other work on the caller's own threads.
-fn open(runtime: &Environment, model: Model, path: &Path) -> ort::Result<Session> {
+fn open(runtime: &Environment, model: Model, path: &Path, threads: usize) -> ort::Result<Session> {
     let mut builder = Session::builder(runtime)?
-        .with_intra_threads(1)?
+        .with_intra_threads(threads)?
         .with_intra_op_spinning(false)?
         .with_log_level(LogLevel::Fatal)?;
     match model {

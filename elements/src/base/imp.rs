@@ -74,6 +74,7 @@ fn to_message(error: &gridfx::Error) -> gst::ErrorMessage {
         Error::Runtime { .. } => gst::error_msg!(gst::LibraryError::Init, ("{error}")),
         Error::ModelNotInstalled { .. } => gst::error_msg!(gst::ResourceError::NotFound, ("{error}")),
         Error::Inference { .. } => gst::error_msg!(gst::LibraryError::Failed, ("{error}")),
+        Error::Setting(_) => gst::error_msg!(gst::LibraryError::Settings, ("{error}")),
         Error::Frame(_) => gst::error_msg!(gst::StreamError::Format, ("{error}")),
         _ => gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")),
     }

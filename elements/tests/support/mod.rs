@@ -23,7 +23,11 @@ pub struct Subject {
 pub fn subjects() -> Vec<Subject> {
     let subject =
         |description: &str, file_property| Subject { description: description.into(), file_property };
-    vec![subject("wideportrait fov=100", "model-file"), subject("hdrnetenhance", "model-file")]
+    vec![
+        subject("wideportrait fov=100", "model-file"),
+        subject("hdrnetenhance", "model-file"),
+        subject("rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100", "model-file"),
+    ]
 }
 
 pub fn init() {

@@ -1,0 +1,137 @@
+//! A full-size map of boundary strength, whose ridges are the edges.
+
+use std::cell::RefCell;
+
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U16;
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use fearless_simd::dispatch;
+
+use super::grey::{BAND_ROWS, repeat_ends};
+use super::sobel::Sobel;
+use super::thin::{Direction, Profile, Strength};
+use crate::Workers;
+use crate::frame::FrameBuf;
+use crate::simd::to_short;
+
+/// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.
+pub const LEVEL: i16 = 32;
+pub const CERTAIN: i16 = 255 * LEVEL;
+
+thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
+
+#[derive(Default)]
+pub struct RidgeMap {
+    /// From 0 to about [`CERTAIN`].
+    strengths: Vec<U16>,
+    width: usize,
+    /// How far to look, in pixels, for a ridge's sides.
+    reach: usize,
+}
+
+impl RidgeMap {
+    pub fn resize(&mut self, width: usize, height: usize) {
+        self.width = width;
+        self.strengths.resize(width * height, U16::new(0));
+    }
+
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[U16] {
+        &self.strengths[y * self.width..][..self.width]
+    }
+
+    fn height(&self) -> usize {
+        self.strengths.len() / self.width
+    }
+
+    /// Scales up a network's probabilities. The Gaussian leaves ridges with one smooth crest.
+    pub fn enlarge(&mut self, probabilities: &FrameBuf, workers: Workers) {
+        let (small, width, height) = (probabilities.info(), self.width, self.height());
+        let fine =
+            probabilities.planes()[0].data.iter().map(|&level| U16::new(u16::from(level) * LEVEL as u16));
+        self.reach = 2 * width.div_ceil(small.width);
+        if (small.width, small.height) == (width, height) {
+            return self.strengths.iter_mut().zip(fine).for_each(|(strength, fine)| *strength = fine);
+        }
+        let fine: Vec<_> = fine.collect();
+        let source =
+            TypedImageRef::new(small.width as u32, small.height as u32, &fine).expect("sized to fit");
+        workers.run(self.strengths.chunks_mut(4 * BAND_ROWS * width).enumerate(), |(), (band, target)| {
+            let (top, rows) = (4 * BAND_ROWS * band, target.len() / width);
+            // On a lattice that doubles hold exactly, so that the crop cannot end outside the source.
+            let [top, bottom] = [top, top + rows].map(|y| (y * small.height * 4096 / height) as f64 / 4096.0);
+            let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Gaussian)).crop(
+                0.0,
+                top,
+                small.width as f64,
+                bottom - top,
+            );
+            let mut target =
+                TypedImage::from_pixels_slice(width as u32, rows as u32, target).expect("sized to fit");
+            RESIZER
+                .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
+                .expect("the crop is inside");
+        });
+    }
+
+    /// Replaces each strength by `mix` of it and the gradient's, both in 0..1. A gradient of `half` is 0.5.
+    pub fn mix_gradient(
+        &mut self,
+        sobel: &Sobel,
+        half: i16,
+        workers: Workers,
+        mix: impl Fn(f32, f32) -> f32 + Sync,
+    ) {
+        let (width, half) = (self.width, f32::from(half.max(1)));
+        self.reach = 2;
+        workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |(profile, scratch): &mut (Profile, _), (band, rows)| {
+            profile.clear(width);
+            dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
+                sobel.row(y, profile, scratch);
+                for (strength, &gradient) in row.iter_mut().zip(&*profile.parts().0) {
+                    let (old, gradient) = (f32::from(strength.0) / f32::from(CERTAIN), f32::from(gradient));
+                    strength.0 = to_short(f32::from(CERTAIN) * mix(old, gradient / (gradient + half))) as u16;
+                }
+            });
+        });
+    }
+}
+
+impl Strength for RidgeMap {
+    /// Across a ridge is the way in which it falls off fastest.
+    #[inline(always)]
+    fn row(&self, y: usize, profile: &mut Profile, [padded, _]: &mut [Vec<i16>; 2]) {
+        let (width, reach) = (self.width, self.reach);
+        padded.resize(3 * (width + 2 * reach), 0);
+        for (padded, y) in padded.chunks_exact_mut(width + 2 * reach).zip([
+            y.saturating_sub(reach),
+            y,
+            (y + reach).min(self.height() - 1),
+        ]) {
+            padded[reach..]
+                .iter_mut()
+                .zip(self.row(y))
+                .for_each(|(value, strength)| *value = strength.0 as i16);
+            repeat_ends(padded, reach);
+        }
+        let at = |row: usize, column: usize| &padded[row * (width + 2 * reach) + column * reach..][..width];
+        let (strengths, directions) = profile.parts();
+        strengths.copy_from_slice(at(1, 1));
+        let pairs = [[at(1, 0), at(1, 2)], [at(0, 1), at(2, 1)], [at(0, 0), at(2, 2)], [at(0, 2), at(2, 0)]];
+        for (x, direction) in directions[..width].iter_mut().enumerate() {
+            let sides = |pair: usize| pairs[pair][0][x].wrapping_add(pairs[pair][1][x]);
+            // Each of the four is compared with the one at right angles, which cancels their lengths.
+            let (straight, diagonal) = (sides(0).wrapping_sub(sides(1)), sides(2).wrapping_sub(sides(3)));
+            *direction = match (
+                straight.wrapping_abs() >= diagonal.wrapping_abs() / 2,
+                straight <= 0,
+                diagonal <= 0,
+            ) {
+                (true, true, _) => Direction::HORIZONTAL,
+                (true, false, _) => Direction::VERTICAL,
+                (false, _, true) => Direction::FALLING,
+                (false, _, false) => Direction::RISING,
+            };
+        }
+    }
+}
