@@ -12,8 +12,8 @@ from models.enhance.data import Pools
 from models.enhance.degradations import denoise_colour, expose, power, rectangles
 from models.enhance.network import WORKING_SIDE
 from models.enhance.people import seat
-from models.enhance.picture import blur, coordinates, luma, mean
 from models.training.chance import sometimes, uniform
+from models.training.picture import blur, coordinates, luma, mean
 
 MID_LEVEL = 0.46
 Pair = tuple[Tensor, Tensor]

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from models.enhance.images import InputError
+from models.training.images import InputError
 
 VALUE_COUNTS = {
     "LUT_1D_SIZE": 1,

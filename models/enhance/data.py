@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.enhance.images import InputError, Pixels, read_image, resize, stack
 from models.enhance.people import skin_tone_balance, with_mattes
 from models.enhance.slides import draw_slide
+from models.training.images import InputError, Pixels, find_files, read_image, resize, stack
 
 Part = Literal["all", "fitted", "held-out"]
 CANVAS = 192
@@ -34,9 +34,7 @@ class Pools:
     def __init__(self, data: Path, part: Part, device: torch.device) -> None:
         def files(pattern: str, subject: Callable[[Path], str] = lambda path: path.stem) -> list[Path]:
             """Holds out one subject in six, so that no scene or person is on both sides."""
-            paths = sorted(data.glob(pattern))
-            if not paths:
-                raise InputError(f"{data}: nothing matches {pattern}")
+            paths = find_files(data, pattern)
             held_out = sorted({subject(path) for path in paths})[2::6]
             return [path for path in paths if part == "all" or (subject(path) in held_out) == (part == "held-out")]
 

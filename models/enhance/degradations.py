@@ -6,8 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from models.enhance.picture import blur, coordinates, luma, mean
 from models.training.chance import sometimes, uniform
+from models.training.codec import quantise_blocks
+from models.training.picture import blur, coordinates, luma, mean
 
 
 def any_exposure(image: Tensor) -> Tensor:
@@ -64,14 +65,8 @@ def haze(image: Tensor) -> Tensor:
 
 def compress(image: Tensor) -> Tensor:
     """Quantises luma and chroma in 8 x 8 blocks, as a codec does."""
-    index = torch.arange(8, device=image.device)
-    dct = F.normalize(torch.cos(index[:, None] * (index + 0.5) * math.pi / 8))
-    dct = torch.kron(dct, dct)
-    step = uniform(image, 0.002, 0.012) * (1 + (index[:, None] + index).flatten() / 2)
     tone = luma(image)
-    blocks = F.pixel_unshuffle(torch.cat([tone, image - tone], 1), 8).reshape(len(image), 4, 64, -1).mT
-    blocks = ((blocks @ dct.T / step).round() * step) @ dct
-    coded = F.pixel_shuffle(blocks.mT.reshape(len(image), 4 * 64, image.shape[2] // 8, -1), 8)
+    coded = quantise_blocks(torch.cat([tone, image - tone], 1), uniform(image, 0.002, 0.012))
     return coded[:, :1] + coded[:, 1:]
 
 

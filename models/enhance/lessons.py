@@ -12,11 +12,11 @@ from torch import Tensor
 from models.enhance.batches import Pair, draw, view
 from models.enhance.cube import read_cube
 from models.enhance.degradations import power
-from models.enhance.images import InputError, Pixels, read_image, resize, stack, to_pixels
 from models.enhance.losses import sampled
 from models.enhance.network import THUMBNAIL_SIDE, WORKING_SIDE
-from models.enhance.picture import luma
 from models.training.chance import sometimes, uniform
+from models.training.images import InputError, Pixels, read_image, resize, stack, to_pixels
+from models.training.picture import luma
 
 PICTURE_SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 BUNDLED_PHOTOS = ("astronaut", "coffee", "chelsea", "rocket", "hubble_deep_field", "immunohistochemistry")

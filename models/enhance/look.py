@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from models.enhance.network import CELLS, LEVELS, THUMBNAIL_SIDE, WORKING_SIDE, HdrNet
-from models.enhance.picture import coordinates, luma, mean
+from models.training.picture import coordinates, luma, mean
 
 HIDDEN = 64
 COLOUR_FEATURES = 9

@@ -7,10 +7,10 @@ from torch import Tensor
 from models.enhance.batches import Batch
 from models.enhance.degradations import record, rectangles
 from models.enhance.network import HdrNet
-from models.enhance.picture import luma
 from models.enhance.slice import slice_unclamped
 from models.training.chance import sometimes, uniform
 from models.training.device import mixed_precision
+from models.training.picture import luma
 
 BLUNDER_WEIGHT = 3.0
 """Of the squared error. Where a picture may or may not be badly lit, it makes half a correction the best bet."""

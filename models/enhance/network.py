@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from models.enhance.picture import LUMA_WEIGHTS, coordinates, luma, mean
+from models.training.picture import LUMA_WEIGHTS, coordinates, luma, mean
 
 THUMBNAIL_SIDE = 256
 WORKING_SIDE = THUMBNAIL_SIDE // 2

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from models.enhance.picture import blur, coordinates, luma, mean
 from models.training.chance import sometimes, uniform
+from models.training.picture import blur, coordinates, luma, mean
 
 
 def head_matte(portraits: Tensor) -> Tensor:

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from models.enhance.images import Pixels, resize, stack, to_pixels
 from models.enhance.lessons import EXAMPLE_SIDE, Example
 from models.enhance.network import THUMBNAIL_SIDE
 from models.enhance.slice import slice_grid
+from models.training.images import Pixels, resize, stack, to_pixels
 
 CAPTION_HEIGHT = 28
 GAP = 6

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from models.enhance.picture import coordinates, luma
+from models.training.picture import coordinates, luma
 
 
 def slice_unclamped(grid: Tensor, image: Tensor) -> Tensor:

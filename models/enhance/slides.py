@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from models.enhance.images import Pixels
+from models.training.images import Pixels
 
 WIDTH, HEIGHT = 640, 360
 

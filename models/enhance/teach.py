@@ -6,7 +6,6 @@ Writes a model for the element's model-file property, and a contact sheet beside
 import argparse
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -15,7 +14,6 @@ import cv2
 import torch
 from torch import Tensor
 
-from models.enhance.images import InputError
 from models.enhance.lessons import Lesson, LutLesson, PairsLesson
 from models.enhance.look import LookNet
 from models.enhance.losses import rms, roughness, sampled, softly_clamped
@@ -23,7 +21,9 @@ from models.enhance.network import THUMBNAIL_SIDE, HdrNet
 from models.enhance.sheet import contact_sheet, enhance, psnr
 from models.enhance.slice import slice_unclamped
 from models.training.checkpoint import load_weights
+from models.training.command import reporting_faults
 from models.training.export import to_onnx
+from models.training.images import InputError
 from models.training.loop import Schedule, fit
 
 BUILT_IN_WEIGHTS = Path(__file__).with_name("enhance.pt")
@@ -106,14 +106,8 @@ def teach(arguments: argparse.Namespace) -> None:
 
 def main(words: Sequence[str] | None = None) -> None:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # Its warnings would repeat our errors.
-    try:
+    with reporting_faults():
         teach(parse_arguments(words))
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("interrupted")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ The same command, run again, carries on from the checkpoint in --out.
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 import torch
@@ -12,11 +11,11 @@ import torch
 from models.enhance.batches import KINDS, make_batch
 from models.enhance.data import Pools
 from models.enhance.degradations import record
-from models.enhance.images import InputError
 from models.enhance.losses import rms, sampled, training_loss
 from models.enhance.network import THUMBNAIL_SIDE, HdrNet
 from models.enhance.slice import slice_grid
 from models.training.checkpoint import load_weights, save_weights
+from models.training.command import reporting_faults, training_parser, whole_number
 from models.training.device import choose_device
 from models.training.export import to_onnx
 from models.training.files import replacing
@@ -38,16 +37,10 @@ def print_scores(network: HdrNet, pools: Pools, batches: int = 40) -> None:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("./dev train enhance", description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="folder that holds enhance/ and faces/")
-    parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the model")
+    parser = training_parser("enhance", __doc__, "enhance/ and faces/", rate=1e-3)
     parser.add_argument("--start", type=Path, help="weights to start from (default: random ones)")
-    parser.add_argument("--steps", type=int, default=10_000, help="0 only scores and exports (default: %(default)s)")
-    parser.add_argument("--rate", type=float, default=1e-3, help="peak learning rate (default: %(default)s)")
-    parser.add_argument("--batch-scale", type=int, default=1, help="pictures a step, in 36s (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--batch-scale", type=whole_number(1), default=1, help="pictures a step, in 36s (default: 1)")
     parser.add_argument("--hold-out", action="store_true", help="train on five sixths and score the rest")
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     return parser.parse_args()
 
 
@@ -76,10 +69,8 @@ def train(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    try:
+    with reporting_faults():
         train(parse_arguments())
-    except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":

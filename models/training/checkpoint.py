@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from pickle import UnpicklingError
 
 import torch
 from torch import nn
 from torch.optim import Optimizer
 
 from models.training.files import replacing
+from models.training.images import InputError
 
 
 def save_weights(network: nn.Module, path: Path) -> None:
@@ -16,7 +18,10 @@ def save_weights(network: nn.Module, path: Path) -> None:
 
 
 def load_weights(network: nn.Module, path: Path) -> None:
-    network.load_state_dict(torch.load(path, "cpu", weights_only=True))
+    try:
+        network.load_state_dict(torch.load(path, "cpu", weights_only=True))
+    except (EOFError, RuntimeError, UnpicklingError) as error:
+        raise InputError(f"{path}: does not hold this network's weights") from error
 
 
 def save_checkpoint(network: nn.Module, optimizers: Sequence[Optimizer], steps_done: int, path: Path) -> None:

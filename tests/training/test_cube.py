@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from models.enhance.cube import read_cube
-from models.enhance.images import InputError
+from models.training.images import InputError
 
 COLOURS = torch.rand(2, 3, 4, 5, generator=torch.Generator().manual_seed(0))
 

@@ -8,11 +8,11 @@ import onnxruntime
 import pytest
 import skimage.data
 
-from models.enhance.images import resize, stack
 from models.enhance.network import HdrNet
 from models.enhance.sheet import enhance, psnr
 from models.enhance.slides import draw_slide
 from models.training.checkpoint import load_weights
+from models.training.images import resize, stack
 
 MODEL = Path(__file__).parents[2] / "models/enhance/enhance.onnx"
 PHOTOS = {name: resize(getattr(skimage.data, name)(), 320, 240) for name in ("astronaut", "coffee", "chelsea")}

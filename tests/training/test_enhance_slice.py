@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from scipy.ndimage import map_coordinates
 
-from models.enhance.images import stack, to_pixels
 from models.enhance.slice import slice_grid
+from models.training.images import stack, to_pixels
 
 FIXTURE = Path(__file__).parents[1] / "data/enhance"
 GRID_SHAPE = (5, 7, 8, 3, 4)

@@ -8,9 +8,9 @@ import torch
 
 from models.enhance.batches import make_batch
 from models.enhance.data import Pools
-from models.enhance.images import InputError, resize
 from models.enhance.losses import training_loss
 from models.enhance.network import HdrNet
+from models.training.images import InputError, resize
 from models.training.loop import Schedule, fit
 
 CPU = torch.device("cpu")

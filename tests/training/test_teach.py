@@ -5,10 +5,10 @@ import pytest
 import skimage.data
 import torch
 
-from models.enhance.images import resize, stack, to_pixels
 from models.enhance.sheet import psnr
 from models.enhance.slice import slice_grid
 from models.enhance.teach import main
+from models.training.images import resize, stack, to_pixels
 
 # Lifted blue shadows and warm highlights, with some green leaking into red.
 WARM_CUBE = "LUT_3D_SIZE 2\r\n" + "".join(

@@ -17,6 +17,13 @@ class InputError(Exception):
     """A fault in what the user supplied. The message is one line, and names the file and the cause."""
 
 
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    paths = sorted(folder.glob(pattern))
+    if not paths:
+        raise InputError(f"{folder}: nothing matches {pattern}")
+    return paths
+
+
 def read_image(path: Path) -> Pixels:
     image = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
     if image is None:
