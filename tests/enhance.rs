@@ -49,7 +49,7 @@ fn a_dark_picture_is_lifted_a_good_one_is_left_and_black_stays_black() {
         let barred = lit(160, 160, |_, y| if y < 20 { 0.0 } else { frame as f32 / 30.0 });
         let result = player.play(&barred);
         assert!(part(&result, [0, 0, 160, 20]).iter().all(|&level| level <= 1));
-        assert!(frame > 0 || mean(&result) < 0.5);
+        assert!(frame > 1 || mean(&result) <= 50.0 * frame as f32, "a fade to black fades");
     }
 }
 

@@ -29,12 +29,15 @@ use crate::{Context, Effect, Outcome, Result, Workers};
 const SENSOR_NOISE: i16 = 8;
 const NETWORK_NOISE: i16 = 48;
 
+const RIPPLE_SIGMA: f32 = 1.0;
+
 pub struct EdgeDetect {
     settings: Settings,
     network: Option<BoundaryNetwork>,
     motion: MotionEstimator,
     luma: Option<FrameBuf>,
     blurred: Option<FrameBuf>,
+    smooth_probabilities: Option<FrameBuf>,
     steady_luma: Evidence,
     steady_probabilities: Evidence,
     thumbnailer: Thumbnailer,
@@ -88,6 +91,7 @@ impl Effect for EdgeDetect {
             motion: MotionEstimator::default(),
             luma: None,
             blurred: None,
+            smooth_probabilities: None,
             steady_luma: Evidence::default(),
             steady_probabilities: Evidence::default(),
             thumbnailer: Thumbnailer::default(),
@@ -129,7 +133,15 @@ impl Effect for EdgeDetect {
                     workers,
                 );
             }
-            self.ridges.enlarge(probabilities, workers);
+            if thinned {
+                // The network ripples a little, which would split a broad ridge in two.
+                self.ridges.enlarge(
+                    &grey::blur(&probabilities.view(), RIPPLE_SIGMA, &mut self.smooth_probabilities, workers),
+                    workers,
+                );
+            } else {
+                self.ridges.enlarge(&probabilities.view(), workers);
+            }
         }
 
         if method != Method::Hed {

@@ -1,24 +1,20 @@
 //! A full-size map of boundary strength, whose ridges are the edges.
 
-use std::cell::RefCell;
-
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U16;
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions};
 use fearless_simd::dispatch;
 
 use super::grey::{BAND_ROWS, repeat_ends};
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
-use crate::frame::FrameBuf;
+use crate::frame::{FrameRef, RESIZER};
 use crate::simd::to_short;
 
 /// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.
 pub const LEVEL: i16 = 32;
 pub const CERTAIN: i16 = 255 * LEVEL;
-
-thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
 
 #[derive(Default)]
 pub struct RidgeMap {
@@ -44,8 +40,8 @@ impl RidgeMap {
         self.strengths.len() / self.width
     }
 
-    /// Scales up a network's probabilities. The Gaussian leaves ridges with one smooth crest.
-    pub fn enlarge(&mut self, probabilities: &FrameBuf, workers: Workers) {
+    /// Scales up a network's probabilities, whose rows are packed. The Gaussian leaves ridges with one smooth crest.
+    pub fn enlarge(&mut self, probabilities: &FrameRef, workers: Workers) {
         let (small, width, height) = (probabilities.info(), self.width, self.height());
         let fine =
             probabilities.planes()[0].data.iter().map(|&level| U16::new(u16::from(level) * LEVEL as u16));

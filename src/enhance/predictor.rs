@@ -28,6 +28,11 @@ const STALE_SHARE: f32 = 0.025;
 /// hurries, and at the second it keeps only `HURRIED` of itself over 1/30 s.
 const LIGHT_CHANGES: [f32; 2] = [0.015, 0.15];
 const HURRIED: f32 = 0.3;
+/// Likewise for one place in one frame, which at the second starts afresh.
+const LOCAL_LIGHT_CHANGES: [f32; 2] = [0.15, 0.5];
+/// Below this brightness the grid does not hurry after a light that falls. A fade to black then
+/// fades, and is not dragged up into noise and rounding errors.
+const NEARLY_BLACK: [f32; 2] = [0.035, 0.075];
 /// How many times faster the past is forgotten where the flow cannot be trusted.
 const DISTRUST: f32 = 4.0;
 
@@ -92,7 +97,15 @@ impl Predictor {
         };
         // Slow smoothing hides the network's jitter, but would lag behind a real change of light.
         self.unfollowed_light += motion.light_change;
-        let hurry = smoothstep(LIGHT_CHANGES[0], LIGHT_CHANGES[1], self.unfollowed_light.abs());
+        let urgency = |change: f32, [least, most]: [f32; 2]| {
+            let worth_following = if change < 0.0 {
+                smoothstep(NEARLY_BLACK[0], NEARLY_BLACK[1], motion.brightness)
+            } else {
+                1.0
+            };
+            worth_following * smoothstep(least, most, change.abs())
+        };
+        let hurry = urgency(self.unfollowed_light, LIGHT_CHANGES);
         let keep = retention(smoothing * (1.0 + hurry * (HURRIED - 1.0)), motion.elapsed);
         // The grid is no linear function of the light, so the hurry outlasts what it is for.
         self.unfollowed_light *= keep.powf(0.4);
@@ -105,7 +118,7 @@ impl Predictor {
         }
         self.smoother.blend(&self.fresh, Lattice::Centres, Workers::new(1), |point| {
             let origin = motion.origin(point);
-            let relit = smoothstep(0.15, 0.5, motion.light_change_at(point).abs());
+            let relit = urgency(motion.light_change_at(point), LOCAL_LIGHT_CHANGES);
             Origin {
                 confidence: keep.powf(1.0 + DISTRUST * (1.0 - origin.confidence)) * (1.0 - relit),
                 ..origin

@@ -15,4 +15,4 @@ pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
 pub use planes::{Frame, FrameBuf, FrameMut, FrameRef, Plane};
 pub(crate) use rows::{Band, Row};
 pub(crate) use still::open_still;
-pub(crate) use thumbnail::Thumbnailer;
+pub(crate) use thumbnail::{RESIZER, Thumbnailer};

@@ -16,7 +16,7 @@ const BYTES_A_JOB: f32 = 600_000.0;
 /// The fewest rows of the frame to average for each row of a thumbnail. Of twice as many, some are skipped.
 const ROWS_READ: f32 = 3.0;
 
-thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
+thread_local!(pub(crate) static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
 
 /// Scales part of a frame of any format to a small picture of floats.
 #[derive(Default)]

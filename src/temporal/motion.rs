@@ -35,6 +35,8 @@ pub struct Motion {
     pub elapsed: Duration,
     /// By what share the picture as a whole has brightened. Neither a pan nor a small lamp counts.
     pub light_change: f32,
+    /// The picture's mean luma, in 0..1.
+    pub brightness: f32,
 }
 
 impl Motion {
@@ -122,8 +124,8 @@ impl MotionEstimator {
                 unexplained += textured * mismatch;
                 let shift = fit.shift / current.size();
                 let (now, before) = (
-                    patch.mean * self.current.brightness,
-                    (patch.mean - fit.brightening) * self.previous.brightness,
+                    patch.mean * self.current.divisor(),
+                    (patch.mean - fit.brightening) * self.previous.divisor(),
                 );
                 let light_change = (now - before) / now.midpoint(before);
                 for (channel, value) in
@@ -134,7 +136,12 @@ impl MotionEstimator {
             }
         }
         let light_change = trimmed_mean(field.iter().skip(3).step_by(4).copied().collect());
-        (unexplained <= CUT_THRESHOLD * texture).then_some(Motion { field, elapsed, light_change })
+        (unexplained <= CUT_THRESHOLD * texture).then_some(Motion {
+            field,
+            elapsed,
+            light_change,
+            brightness: self.current.mean,
+        })
     }
 }
 

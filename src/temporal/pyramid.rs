@@ -56,7 +56,7 @@ impl Level {
 #[derive(Default)]
 pub struct Pyramid {
     pub levels: [Level; LEVELS],
-    pub brightness: f32,
+    pub mean: f32,
 }
 
 impl Pyramid {
@@ -68,9 +68,13 @@ impl Pyramid {
         Array2::zeros((side(shape.y), side(shape.x)))
     }
 
+    pub fn divisor(&self) -> f32 {
+        self.mean + DARK
+    }
+
     pub fn build(&mut self, luma: ArrayView2<f32>) {
-        self.brightness = luma.mean().unwrap_or(0.0) + DARK;
-        let gain = self.brightness.recip();
+        self.mean = luma.mean().unwrap_or(0.0);
+        let gain = self.divisor().recip();
         self.levels[0].fill(luma.ncols(), luma.nrows(), |y, row| {
             for (scaled, luma) in row.iter_mut().zip(luma.row(y).to_slice().expect("rows are contiguous")) {
                 *scaled = (luma + DARK) * gain;
