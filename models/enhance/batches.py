@@ -10,6 +10,7 @@ from torch import Tensor
 from models.enhance import degradations
 from models.enhance.data import Pools
 from models.enhance.degradations import denoise_colour, expose, power, rectangles
+from models.enhance.fusion import fuse, metered, to_light, to_srgb
 from models.enhance.network import WORKING_SIDE
 from models.enhance.people import seat
 from models.training.chance import sometimes, uniform
@@ -102,11 +103,30 @@ def rendered_pairs(pools: Pools, count: int) -> Pair:
     return sometimes(0.3, expose(before, uniform(before, -4, 0)), before), after
 
 
+def fused_pairs(pools: Pools, count: int) -> Pair:
+    """Thirty panoramas are soon learned by heart, so photos and relit views are rendered and fused the same way."""
+    views = crop(draw(pools.pairs[:, :3], count // 2), smallest=0.45)
+    photos = well_exposed(pools, count - len(views))
+    light = to_light(torch.cat([views, photos.lerp(mean(photos), uniform(photos, 0, 0.15))]))
+    scenes = light / (1 - light * uniform(light, 0, 0.9))  # Gives back the highlights that a camera compressed.
+    scenes = metered(scenes * degradations.uneven_light(to_srgb(light)).exp2())
+    highlights = luma(scenes)[..., ::4, ::4].flatten(1).quantile(0.95, 1).view(-1, 1, 1, 1)
+    # A photo must end up dim, or it would be one of those that are to be left alone.
+    ceiling = torch.cat([uniform(views, 0.4, 0.9), uniform(photos, 0.12, 0.35)])
+    gain = (ceiling / highlights).clamp(max=1.15) * sometimes(0.3, uniform(scenes, -3, 0), 0).exp2()
+    return to_srgb(scenes * gain), fuse(scenes)
+
+
 def bad_exposure(pools: Pools, count: int) -> Pair:
     good = well_exposed(pools, count)
     bad = expose(good, degradations.any_exposure(good) + degradations.uneven_light(good))
     bad = power(bad, sometimes(0.5, uniform(bad, -0.15, 0.25), 0).exp())
     return sometimes(0.04, degradations.haze(good), denoise_colour(bad)), good
+
+
+def near_darkness(pools: Pools, count: int) -> Pair:
+    good = well_exposed(pools, count)
+    return denoise_colour(expose(good, uniform(good, -7.5, -4.5))), good
 
 
 def deep_shadows(pools: Pools, count: int) -> Pair:
@@ -143,15 +163,17 @@ class Kind:
 
 
 KINDS = (
-    Kind(good_photos, 6, leave_alone=True),
-    Kind(low_key_photos, 1, leave_alone=True),
+    Kind(good_photos, 7, leave_alone=True),
+    Kind(low_key_photos, 2, leave_alone=True),
     Kind(graphics, 2, leave_alone=True),
     Kind(good_people, 2, leave_alone=True),
-    Kind(rendered_pairs, 6),
-    Kind(bad_exposure, 10),
-    Kind(deep_shadows, 3),
+    Kind(rendered_pairs, 3),
+    Kind(fused_pairs, 5),
+    Kind(bad_exposure, 5),
+    Kind(near_darkness, 3),
+    Kind(deep_shadows, 2),
     Kind(dark_people, 2),
-    Kind(dark_sides, 3),
+    Kind(dark_sides, 2),
     Kind(windows, 1),
 )
 

@@ -14,7 +14,7 @@ from models.training.picture import luma
 
 BLUNDER_WEIGHT = 3.0
 """Of the squared error. Where a picture may or may not be badly lit, it makes half a correction the best bet."""
-COLOURFULNESS_WEIGHT = 0.45
+COLOURFULNESS_WEIGHT = 0.65
 ROUGHNESS_WEIGHT = 0.03
 REVERSAL_WEIGHT = 0.3
 STEADINESS_WEIGHT = 0.5
@@ -39,13 +39,13 @@ def softly_clamped(image: Tensor) -> Tensor:
 
 
 def colourfulness(image: Tensor) -> Tensor:
-    """Pixel error alone prefers too little colour wherever it is unsure."""
-    return rms(image - luma(image))
+    """Pixel error alone prefers too little colour wherever it is unsure. Pooled, so that noise does not count."""
+    return rms(F.avg_pool2d(image - luma(image), 4))
 
 
 def roughness(grid: Tensor) -> Tensor:
     """Change between neighbouring cells, which shows as halos across space and as banding across levels."""
-    unit = grid / grid.detach().abs().amax((1, 2, 3, 4, 5), keepdim=True).clamp(min=1).sqrt()
+    unit = grid / grid.detach().abs().amax((1, 2, 3, 4, 5), keepdim=True).clamp(min=1)
     down, across, bend = (unit.diff(order, axis).square().mean() for order, axis in ((1, 1), (1, 2), (2, 3)))
     return 12 * (down + across + 0.05 * bend)  # A dark frame needs a curve that bends hard.
 

@@ -8,9 +8,10 @@ import torch
 
 from models.enhance.batches import make_batch
 from models.enhance.data import Pools
+from models.enhance.fusion import blend, fuse, metered, to_light
 from models.enhance.losses import training_loss
 from models.enhance.network import HdrNet
-from models.training.images import InputError, resize
+from models.training.images import InputError, resize, stack
 from models.training.loop import Schedule, fit
 
 CPU = torch.device("cpu")
@@ -49,6 +50,19 @@ def test_training_lowers_the_loss(data):
 
     fit(network, [torch.optim.AdamW(network.parameters(), 3e-3)], next_loss, Schedule(30, warm_up_steps=1))
     assert losses[-1] < 0.9 * losses[0]
+
+
+def test_blending_gives_back_the_only_exposure_with_any_weight():
+    torch.manual_seed(0)
+    brackets, weights = torch.rand(2, 9, 32, 32), torch.tensor([0.0, 1, 0]).view(1, 3, 1, 1).expand(2, 3, 32, 32)
+    torch.testing.assert_close(blend(brackets, weights), brackets[:, 3:6])
+
+
+def test_fusion_evens_out_the_light():
+    half = to_light(stack([resize(skimage.data.coffee(), 32, 64)]) / 255)
+    scene = metered(torch.cat([half / 16, half], 3))
+    shaded, lit = (side.mean() for side in to_light(fuse(scene)).chunk(2, 3))
+    assert 1 < lit / shaded < 8
 
 
 def test_a_missing_folder_is_named(tmp_path):
