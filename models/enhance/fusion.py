@@ -36,7 +36,7 @@ def blend(brackets: Tensor, weights: Tensor) -> Tensor:
     """Mixes the exposures band by band, so that no seam shows. Each picture's exposures lie along its channels."""
 
     def mix(bands: Tensor) -> Tensor:
-        return (bands.unflatten(1, (-1, 3)) * weights[:, :, None]).sum(1)
+        return (torch.unflatten(bands, 1, (-1, 3)) * weights[:, :, None]).sum(1)
 
     def doubled(image: Tensor) -> Tensor:
         return F.interpolate(image, brackets.shape[2:], mode="bilinear")
