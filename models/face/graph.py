@@ -1,5 +1,6 @@
 """Rewrites a TFLite graph as ONNX, channels first."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,6 +27,13 @@ def zero_extend(array: Array, *sizes: int) -> Array:
     """Grows the leading axes to `sizes`."""
     target = sizes + array.shape[len(sizes) :]
     return np.pad(array, [(0, new - old) for new, old in zip(target, array.shape, strict=True)])
+
+
+def operator_name(code: tflite.OperatorCode) -> str:
+    """In snake case, as the method of Graph that rewrites it."""
+    if custom := code.CustomCode():
+        return "_".join(re.findall(r"[A-Z][a-z]+|\dD?", custom.decode())).lower()
+    return str(tflite.opcode2name(max(code.BuiltinCode(), code.DeprecatedBuiltinCode()))).lower()
 
 
 class Graph:
@@ -107,6 +115,45 @@ class Graph:
         total = self.node("Add", self.input(op), self.input(op, 1))
         return self.activated(total, unpack(op.BuiltinOptions(), tflite.AddOptions))
 
+    def mul(self, op: tflite.Operator) -> str:
+        factor = self.constants[op.Inputs(1)] if op.Inputs(1) in self.constants else self.input(op, 1)
+        product = self.node("Mul", self.input(op), factor)
+        return self.activated(product, unpack(op.BuiltinOptions(), tflite.MulOptions))
+
+    def relu(self, op: tflite.Operator) -> str:
+        return self.node("Relu", self.input(op))
+
+    def logistic(self, op: tflite.Operator) -> str:
+        return self.node("Sigmoid", self.input(op))
+
+    def hard_swish(self, op: tflite.Operator) -> str:
+        return self.node("HardSwish", self.input(op))
+
+    def prelu(self, op: tflite.Operator) -> str:
+        """As a x + (1 - a) relu(x), in convolutions: ONNX Runtime's PRelu leaves the blocked layout."""
+        channels = self.channels[self.input(op)]
+        slopes = zero_extend(self.constants[op.Inputs(1)].reshape(-1, 1, 1, 1), channels)
+        terms = (self.input(op), slopes), (self.relu(op), 1 - slopes)
+        return self.node("Add", *(self.node("Conv", *term, group=channels) for term in terms))
+
+    def pool(self, kind: str, op: tflite.Operator) -> str:
+        options = unpack(op.BuiltinOptions(), tflite.Pool2DOptions)
+        window = [options.FilterHeight(), options.FilterWidth()]
+        strides, pads = [options.StrideH(), options.StrideW()], self.padding(op, options, window)
+        return self.activated(self.node(kind, self.input(op), kernel_shape=window, strides=strides, pads=pads), options)
+
+    def max_pool_2d(self, op: tflite.Operator) -> str:
+        return self.pool("MaxPool", op)
+
+    def average_pool_2d(self, op: tflite.Operator) -> str:
+        return self.pool("AveragePool", op)
+
+    def convolution_2d_transpose_bias(self, op: tflite.Operator) -> str:
+        """MediaPipe's own operator. Its one use has windows that neither overlap nor need padding."""
+        kernel = zero_extend(self.constants[op.Inputs(1)].transpose(3, 0, 1, 2), self.channels[self.input(op)])
+        bias = self.constants[op.Inputs(2)]
+        return self.node("ConvTranspose", self.input(op), kernel, bias, channels=len(bias), strides=kernel.shape[2:])
+
     def pad(self, op: tflite.Operator) -> str:
         amounts = self.constants[op.Inputs(1)][CHANNELS_FIRST].astype(np.int64)
         channels = self.channels[self.input(op)]
@@ -132,25 +179,36 @@ class Graph:
         channels = self.shape(op.Outputs(0))[3]
         return self.node("DepthToSpace", self.without_padding(op.Inputs(0)), channels=channels, blocksize=size)
 
+    def channels_last(self, tensor: int) -> str:
+        """The tensor as TFLite lays it out."""
+        if len(self.shape(tensor)) != 4:
+            return self.names[tensor]
+        return self.node("Transpose", self.without_padding(tensor), perm=CHANNELS_LAST)
+
     def reshape(self, op: tflite.Operator) -> str:
-        channels_last = self.node("Transpose", self.without_padding(op.Inputs(0)), perm=CHANNELS_LAST)
-        return self.node("Reshape", channels_last, np.array(self.shape(op.Outputs(0))))
+        """A result with four axes is a feature map like any other, so its channels go first."""
+        shape = self.shape(op.Outputs(0))
+        reshaped = self.node("Reshape", self.channels_last(op.Inputs(0)), np.array(shape))
+        return self.node("Transpose", reshaped, perm=CHANNELS_FIRST) if len(shape) == 4 else reshaped
+
+    def results(self) -> list[tuple[str, list[int]]]:
+        """The outputs and their shapes, in the TFLite model's order."""
+        return [(self.channels_last(tensor), self.shape(tensor)) for tensor in self.source.OutputsAsNumpy()]
 
     def to_onnx(self, outputs: Sequence[str]) -> onnx.ModelProto:
-        """The input is called `image`; `outputs` names the others, in the TFLite model's order."""
+        """The input is called `image`; `outputs` names the results."""
         for index in range(self.source.OperatorsLength()):
             op = self.source.Operators(index)
-            code = self.model.OperatorCodes(op.OpcodeIndex())
-            kind = tflite.opcode2name(max(code.BuiltinCode(), code.DeprecatedBuiltinCode())).lower()
+            kind = operator_name(self.model.OperatorCodes(op.OpcodeIndex()))
             if kind in ("densify", "dequantize"):
                 self.constants[op.Outputs(0)] = self.constants[op.Inputs(0)]
             else:
                 rewrite: Callable[[tflite.Operator], str] = getattr(self, kind)
                 self.names[op.Outputs(0)] = rewrite(op)
         results = []
-        for name, tensor in zip(outputs, self.source.OutputsAsNumpy(), strict=True):
-            self.nodes.append(helper.make_node("Identity", [self.names[tensor]], [name]))
-            results.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, self.shape(tensor)))
+        for name, (result, shape) in zip(outputs, self.results(), strict=True):
+            self.nodes.append(helper.make_node("Identity", [result], [name]))
+            results.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
         shape = [self.shape(self.source.Inputs(0))[axis] for axis in CHANNELS_FIRST]
         image = helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, shape)
         graph = helper.make_graph(self.nodes, "face", [image], results, self.initializers)
