@@ -26,7 +26,8 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    pub fn new(info: &FrameInfo, plane: usize, cells: usize) -> Self {
+    /// `info` describes the target.
+    pub fn new(info: &FrameInfo, source: &FrameInfo, plane: usize, cells: usize) -> Self {
         let bytes = info.plane_size(plane)[0];
         let components = info.format.components_in(plane);
         let widest_step = components.clone().map(|component| component.step).max().unwrap_or(1);
@@ -46,7 +47,7 @@ impl Lanes {
             lanes.cell_starts.resize(cell + 1, lane);
             lanes.step.push(component.step as u16);
             lanes.offset.push(component.offset as u16);
-            lanes.last_sample.push(info.samples(component)[0] as u16 - 1);
+            lanes.last_sample.push(source.samples(component)[0] as u16 - 1);
             lanes.sample.push(sample as f32);
             lanes.samples_across.push(info.width as f32 / component.subsampling[0] as f32);
             lanes.fraction.push(position - cell as f32);

@@ -21,8 +21,8 @@ pub enum Interpolation {
 /// Resamples frames through meshes that map each target point to its source.
 #[derive(Default)]
 pub struct Remapper {
-    /// The frame and the mesh columns that `planes` is for.
-    prepared: Option<(FrameInfo, usize)>,
+    /// The target, the source and the mesh columns that `planes` is for.
+    prepared: Option<(FrameInfo, FrameInfo, usize)>,
     planes: Vec<Lanes>,
 }
 
@@ -31,6 +31,7 @@ struct Job<'a> {
     lanes: &'a Lanes,
     rows: Rows,
     source: &'a Plane<&'a [u8]>,
+    source_rows: usize,
     target: Plane<&'a mut [u8]>,
     range: std::ops::Range<usize>,
 }
@@ -68,7 +69,8 @@ impl Rows {
 }
 
 impl Remapper {
-    /// Where the mesh points outside the frame, the frame's edge is repeated.
+    /// The mesh is in fractions of the target. The source may be larger, and starts at the same
+    /// corner. Where the mesh points outside it, its edge is repeated.
     pub fn remap(
         &mut self,
         mesh: &Mesh,
@@ -77,14 +79,18 @@ impl Remapper {
         target: &mut FrameMut,
         workers: Workers,
     ) {
-        let (info, [columns, cell_rows]) = (*source.info(), mesh.cells());
-        assert_eq!((info.format, info.size()), (target.info().format, target.info().size()));
-        if self.prepared.replace((info, columns)) != Some((info, columns)) {
-            self.planes = (0..info.format.planes()).map(|plane| Lanes::new(&info, plane, columns)).collect();
+        let (source_info, [columns, cell_rows]) = (*source.info(), mesh.cells());
+        let info = FrameInfo { width: target.info().width, height: target.info().height, ..source_info };
+        assert!(info.format == target.info().format && info.size().cmple(source_info.size()).all());
+        if self.prepared.replace((info, source_info, columns)) != Some((info, source_info, columns)) {
+            self.planes = (0..info.format.planes())
+                .map(|plane| Lanes::new(&info, &source_info, plane, columns))
+                .collect();
         }
         let mut jobs = Vec::new();
         for (plane, (source, target)) in source.planes.iter().zip(&mut target.planes).enumerate() {
             let rows = Rows::new(&info, plane, cell_rows);
+            let source_rows = source_info.plane_size(plane)[1];
             let (mut start, mut rest) = (0, &mut *target.data);
             while start < rows.count {
                 let limit = rows.count.min(start + MOST_BAND_ROWS);
@@ -94,7 +100,14 @@ impl Remapper {
                     .split_off_mut(..rest.len().min((end - start) * target.stride))
                     .expect("within the plane");
                 let target = Plane { data, stride: target.stride };
-                jobs.push(Job { lanes: &self.planes[plane], rows, source, target, range: start..end });
+                jobs.push(Job {
+                    lanes: &self.planes[plane],
+                    rows,
+                    source,
+                    source_rows,
+                    target,
+                    range: start..end,
+                });
                 start = end;
             }
         }
@@ -108,7 +121,7 @@ impl Remapper {
 impl Job<'_> {
     #[inline(always)]
     fn run<S: Simd, const TAPS: usize>(self, simd: S, mesh: &Mesh, ends: &mut [Sources; 2]) {
-        let Rows { count, fields, extent, .. } = self.rows;
+        let Rows { fields, extent, .. } = self.rows;
         let scale = vec2(1.0, extent / fields as f32);
         for first in self.range.clone().take(fields) {
             let target_rows = (self.range.end - first).div_ceil(fields);
@@ -124,7 +137,7 @@ impl Job<'_> {
                 ends,
                 source: &self.source.data[field * self.source.stride..],
                 source_stride: self.source.stride * fields,
-                source_rows: (count - field).div_ceil(fields),
+                source_rows: (self.source_rows - field).div_ceil(fields),
                 target: &mut self.target.data[(first - self.range.start) * self.target.stride..],
                 target_stride: self.target.stride * fields,
                 target_rows,
