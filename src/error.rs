@@ -33,6 +33,9 @@ pub enum Error {
     #[error("Invalid setting: {0}")]
     Setting(String),
 
+    #[error("There is no portrait to animate. Set source-image to a photo of a face")]
+    NoSourceImage,
+
     #[error("Invalid frame: {0}")]
     Frame(String),
 }

@@ -15,6 +15,16 @@ impl Rect {
         Self { min: centre - size / 2.0, max: centre + size / 2.0 }
     }
 
+    pub(crate) fn enclosing(points: impl IntoIterator<Item = Vec2>) -> Self {
+        let grown = |rect: Self, point| Self { min: rect.min.min(point), max: rect.max.max(point) };
+        points.into_iter().fold(Self { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY }, grown)
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, point: Vec2) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
     pub fn centre(&self) -> Vec2 {
         self.min.midpoint(self.max)
     }
@@ -44,10 +54,7 @@ impl Rect {
             self.max.with_y(middle.y),
         ]
         .map(map);
-        Self {
-            min: sides.into_iter().fold(Vec2::INFINITY, Vec2::min),
-            max: sides.into_iter().fold(Vec2::NEG_INFINITY, Vec2::max),
-        }
+        Self::enclosing(sides)
     }
 }
 

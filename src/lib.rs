@@ -15,6 +15,7 @@
 //! # Ok::<(), gridfx::Error>(())
 //! ```
 
+pub mod animate;
 pub mod edges;
 mod effect;
 pub mod enhance;

@@ -5,12 +5,14 @@ use gst::glib;
 mod base;
 mod edgedetect;
 mod hdrnetenhance;
+mod motionanimate;
 mod properties;
 mod wideportrait;
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     edgedetect::register(plugin)?;
     hdrnetenhance::register(plugin)?;
+    motionanimate::register(plugin)?;
     wideportrait::register(plugin)
 }
 

@@ -1,15 +1,21 @@
 //! Generated pictures whose geometry is known, for the tests, the benchmarks and the demo.
 
+mod actor;
 mod room;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use actor::{Actor, film};
 pub use image::RgbImage;
 pub use room::{Person, Room};
 
-/// One of the pictures that set-up unpacks.
+/// Where one of the pictures that set-up unpacks is.
+pub fn picture_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../.cache/pictures").join(name)
+}
+
 pub fn picture(name: &str) -> RgbImage {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.cache/pictures").join(name);
+    let path = picture_path(name);
     image::open(&path)
         .unwrap_or_else(|error| panic!("{}: {error}; run this through ./dev", path.display()))
         .into_rgb8()

@@ -8,8 +8,8 @@ use image::{Rgb, RgbImage, Rgba, RgbaImage};
 use crate::{picture, texture};
 
 /// The middle and the width of the face in NASA's portrait of Eileen Collins, in its pixels.
-const FACE_CENTRE: Vec2 = vec2(224.0, 122.0);
-const FACE_WIDTH: f32 = 92.0;
+pub const FACE_CENTRE: Vec2 = vec2(224.0, 122.0);
+pub const FACE_WIDTH: f32 = 92.0;
 #[rustfmt::skip]
 const OUTLINE: [(f32, f32); 40] = [
     (228., 17.), (250., 20.), (276., 34.), (293., 54.), (301., 84.), (294., 110.), (280., 128.), (268., 138.),
@@ -19,7 +19,7 @@ const OUTLINE: [(f32, f32); 40] = [
     (157., 102.), (154., 68.), (160., 54.), (173., 43.), (188., 36.), (194., 28.), (204., 22.), (216., 19.),
 ];
 
-static CUT_OUT: LazyLock<RgbaImage> = LazyLock::new(|| {
+pub static CUT_OUT: LazyLock<RgbaImage> = LazyLock::new(|| {
     let portrait = picture("astronaut.png");
     RgbaImage::from_fn(portrait.width(), portrait.height(), |x, y| {
         let (px, py) = (x as f32 + 0.5, y as f32 + 0.5);

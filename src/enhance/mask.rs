@@ -28,7 +28,7 @@ pub struct Mask {
 
 impl Mask {
     pub fn open(path: &Path) -> Result<Self> {
-        let image = open_still(path)?.into_luma_alpha8();
+        let image = open_still(path, u32::MAX)?.into_luma_alpha8();
         let (width, height) = (image.width() as usize, image.height() as usize);
         let (mut painted, mut strongest) = (Array2::zeros((SIDE, SIDE)), Array2::zeros((SIDE, SIDE)));
         let span = |cell: usize, length: usize| cell * length / SIDE..((cell + 1) * length).div_ceil(SIDE);

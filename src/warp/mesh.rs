@@ -30,10 +30,22 @@ impl Mesh {
         vec2(column as f32, row as f32) / self.scale()
     }
 
+    /// Row by row.
+    pub fn vertices(&self) -> impl Iterator<Item = Vec2> {
+        let [columns, rows] = self.cells();
+        (0..=rows).flat_map(move |row| (0..=columns).map(move |column| self.vertex(column, row)))
+    }
+
+    /// Row by row.
+    pub fn offsets_mut(&mut self) -> &mut [[f32; 2]] {
+        self.offsets.as_slice_mut().expect("grids are contiguous").as_chunks_mut().0
+    }
+
     pub fn offset(&self, column: usize, row: usize) -> Vec2 {
         vec2(self.offsets[[row, column, 0]], self.offsets[[row, column, 1]])
     }
 
+    #[inline]
     pub fn map(&self, point: Vec2) -> Vec2 {
         point + Vec2::from(sample(&self.offsets, point * self.scale()))
     }

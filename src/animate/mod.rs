@@ -1,0 +1,86 @@
+//! Replaces each frame with a still portrait that moves as the person on camera does.
+//!
+//! The [`driver`] reduces the camera's picture to a gesture. Everything after that draws from the
+//! portrait alone, which is what keeps the camera's pixels out of the result.
+
+mod aperture;
+mod backdrop;
+mod canvas;
+mod driver;
+mod eye;
+mod features;
+mod field;
+mod gesture;
+mod head_movement;
+mod layers;
+mod mouth;
+mod neutral;
+mod overlay;
+mod portrait;
+mod puppet;
+mod scene;
+mod settings;
+mod shade;
+mod smoother;
+mod spline;
+mod sway;
+mod teeth;
+
+use self::driver::{Driver, Performance};
+pub use self::overlay::Overlay;
+use self::portrait::Portrait;
+use self::scene::Scene;
+pub use self::settings::{Fit, Mode, Mouth, Neutral, Settings};
+use crate::face::Follower;
+use crate::frame::{FrameMut, FrameRef};
+use crate::{Context, Effect, Error, Outcome, Rect, Result, Workers};
+
+pub struct MotionAnimate {
+    driver: Driver,
+    scene: Scene,
+    performance: Performance,
+    overlay: Overlay,
+}
+
+impl Effect for MotionAnimate {
+    type Settings = Settings;
+
+    fn new(settings: &Settings) -> Result<Self> {
+        let path = settings.source_image.as_deref().ok_or(Error::NoSourceImage)?;
+        let mut follower = Follower::load()?;
+        Ok(Self {
+            scene: Scene::new(Portrait::load(path, &mut follower)?.into()),
+            driver: Driver::new(follower, settings),
+            performance: Performance::default(),
+            overlay: settings.overlay,
+        })
+    }
+
+    fn same_files(a: &Settings, b: &Settings) -> bool {
+        a.source_image == b.source_image
+    }
+
+    fn adopt(&mut self, loaded: Self) {
+        self.scene.replace(loaded.scene);
+    }
+
+    fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
+        let context = Context { elapsed: context.elapsed.filter(|_| self.scene.has_begun()), ..*context };
+        self.scene.prepare(frame.info(), settings.fit);
+        self.performance = self.driver.advance(frame, self.scene.head(), settings, &context)?;
+        self.overlay = settings.overlay;
+        Ok(Outcome::Changed)
+    }
+
+    fn apply(&mut self, _: &FrameRef, target: &mut FrameMut, workers: Workers) {
+        self.apply_in_place(target, workers);
+    }
+
+    fn apply_in_place(&mut self, frame: &mut FrameMut, workers: Workers) {
+        self.scene.draw(&self.performance, self.overlay, frame, workers);
+    }
+
+    fn faces(&self) -> Vec<Rect> {
+        self.scene.face().into_iter().collect()
+    }
+}

@@ -1,0 +1,95 @@
+//! The source image, and all that is worked out from it once.
+//!
+//! Points of the portrait are in widths of its face from its head's origin.
+
+use std::path::Path;
+
+use glam::{Vec2, Vec3};
+use image::{DynamicImage, RgbImage};
+
+use super::aperture::Outline;
+use super::eye::Eye;
+use super::layers::Layers;
+use super::mouth;
+use super::teeth::Palette;
+use crate::face::landmarks::{CHEEKS, EYES, LIPS, MID_LOWER_LIP, SKIN};
+use crate::face::{Follower, Head};
+use crate::frame::{Frame, FrameInfo, PixelFormat, Plane, open_still};
+use crate::{Context, Error, Rect, Result};
+
+/// A larger image is reduced as it is loaded, to bound the memory that it holds.
+const MOST_SIDE: u32 = 4608;
+
+pub struct Portrait {
+    pub image: RgbImage,
+    /// The image's edges.
+    pub bounds: Rect,
+    pub head: Head,
+    /// The landmarks at rest.
+    pub points: Vec<Vec2>,
+    /// The landmarks that steer the skin, each with the lip that it goes with.
+    pub keypoints: Vec<(usize, usize)>,
+    pub eyes: [Outline; 2],
+    pub lips: Outline,
+    pub palette: Palette,
+    pub layers: Layers,
+}
+
+impl Portrait {
+    pub fn load(path: &Path, follower: &mut Follower) -> Result<Self> {
+        let image = over_black(open_still(path, MOST_SIDE)?);
+        let info = FrameInfo::new(PixelFormat::Rgb, image.width() as usize, image.height() as usize);
+        let picture =
+            Frame::new(info, vec![Plane { data: image.as_raw().as_slice(), stride: 3 * info.width }])?;
+        let context = Context::default();
+        let face = follower.advance(&picture, &context)?.ok_or_else(|| Error::Image {
+            path: path.into(),
+            cause: "no face was found in it. Use an upright photo of someone who faces the camera".into(),
+        })?;
+        let head = Head::new(&face.sighting.landmarks);
+        let on_face = |point: Vec2| (point - head.pose.origin) / head.pose.size;
+        let points: Vec<_> = face.sighting.landmarks.iter().map(|point| on_face(point.truncate())).collect();
+        let bounds = Rect { min: on_face(Vec2::ZERO), max: on_face(info.shape()) };
+        let eyes = EYES.each_ref().map(|eye| Outline::new(eye, &points));
+        let colour = |point: Vec2| {
+            let at = ((point - bounds.min) / bounds.size()).clamp(Vec2::ZERO, Vec2::ONE);
+            let pixel = image::imageops::sample_bilinear(&image, at.x, at.y).expect("a point of the image");
+            Vec3::from(pixel.0.map(f32::from)) / 255.0
+        };
+        let sides = mouth::sides(&points);
+        let keypoints = (0..SKIN).filter(|&index| !eyes.iter().any(|eye| Eye::covers(eye, points[index])));
+        Ok(Self {
+            keypoints: keypoints.map(|index| (index, sides[index])).collect(),
+            eyes,
+            lips: mouth::snap_to_seam(Outline::new(&LIPS, &points), |point| colour(point).element_sum()),
+            palette: palette(&points, colour),
+            layers: Layers::new(&picture, bounds, &head, context.workers)?,
+            image,
+            bounds,
+            head,
+            points,
+        })
+    }
+}
+
+fn over_black(image: DynamicImage) -> RgbImage {
+    if !image.color().has_alpha() {
+        return image.into_rgb8();
+    }
+    let image = image.into_rgba8();
+    RgbImage::from_fn(image.width(), image.height(), |x, y| {
+        let [red, green, blue, alpha] = image[(x, y)].0.map(u16::from);
+        [red, green, blue].map(|level| ((level * alpha + 127) / 255) as u8).into()
+    })
+}
+
+fn palette(points: &[Vec2], colour: impl Fn(Vec2) -> Vec3) -> Palette {
+    let around = |index: usize| {
+        (-4..=4).map(|step| colour(points[index] + Vec2::X * 0.012 * step as f32)).sum::<Vec3>() / 9.0
+    };
+    // The whites of the eyes tell the light from the skin's own darkness.
+    let whites =
+        EYES.iter().flat_map(|eye| eye.pairs).map(|&[upper, lower]| points[upper].midpoint(points[lower]));
+    let highlight = whites.map(&colour).chain(CHEEKS.map(around)).map(Vec3::max_element).fold(0.0, f32::max);
+    Palette::new(around(CHEEKS[0]).midpoint(around(CHEEKS[1])), around(MID_LOWER_LIP), highlight)
+}

@@ -1,0 +1,73 @@
+use std::path::PathBuf;
+
+use super::Overlay;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// The portrait moves by the driver's change from neutral, and keeps its own face.
+    Relative,
+    /// The portrait takes the driver's angle, expression and proportions.
+    Absolute,
+}
+
+/// Which of the driver's faces leaves the portrait at rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Neutral {
+    /// A running mean of the frames in which the driver looks at rest.
+    Estimated,
+    /// The first one seen.
+    FirstFrame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// Shows all of the portrait, between black bars.
+    Contain,
+    /// Fills the frame, and crops around the face.
+    Cover,
+}
+
+/// Where the inside of an open mouth comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mouth {
+    Synthetic,
+    /// The camera's picture, of which nothing else ever shows.
+    Driver,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// A JPEG, PNG or WebP file with a face in it.
+    pub source_image: Option<PathBuf>,
+    pub mode: Mode,
+    pub neutral: Neutral,
+    /// Change this count to take the driver's next face as neutral.
+    pub neutral_requests: u32,
+    /// How much of the driver's movement to show, from 0 to 1.
+    pub strength: f32,
+    /// The share of the previous pose that is kept over 1/30 s while the driver is still.
+    pub temporal_smoothing: f32,
+    pub fit: Fit,
+    pub mouth: Mouth,
+    pub overlay: Overlay,
+}
+
+impl Settings {
+    pub const DEFAULT: Self = Self {
+        source_image: None,
+        mode: Mode::Relative,
+        neutral: Neutral::Estimated,
+        neutral_requests: 0,
+        strength: 1.0,
+        temporal_smoothing: 0.5,
+        fit: Fit::Contain,
+        mouth: Mouth::Synthetic,
+        overlay: Overlay::None,
+    };
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

@@ -1,0 +1,119 @@
+//! Keeps to one person's face: by its own landmarks while it is in view, and by a search when it is not.
+
+use glam::{Vec2, vec2};
+
+use super::FaceTracker;
+use super::landmarker::{Landmarker, MARGIN, Sighting};
+use super::view::View;
+use crate::frame::FrameRef;
+use crate::temporal::{Motion, MotionEstimator};
+use crate::{Context, Result, Workers};
+
+/// For this long after a face is lost, only one that appears near where it was may take its place.
+const RESERVED_SECONDS: f32 = 3.0;
+/// What counts as near, in sides of the lost face's view.
+const NEAR: f32 = 0.8;
+/// The landmark model's score that admits a face. Any positive score keeps one.
+const SURE: f32 = 5.0;
+/// A view that is off by less than this share of its side stays, so that a still face gives still landmarks.
+const BACKLASH: f32 = 0.01;
+
+#[derive(Clone, Copy)]
+enum State {
+    Following(View),
+    Lost { view: View, seconds: f32 },
+    Vacant,
+}
+
+pub struct Followed {
+    pub sighting: Sighting,
+    /// Whether this may be someone other than the person followed so far.
+    pub newcomer: bool,
+    /// The picture's motion, if the face was followed from the previous frame.
+    pub motion: Option<Motion>,
+}
+
+pub struct Follower {
+    landmarker: Landmarker,
+    motion: MotionEstimator,
+    tracker: FaceTracker,
+    state: State,
+}
+
+impl Follower {
+    pub fn load() -> Result<Self> {
+        Ok(Self {
+            landmarker: Landmarker::load()?,
+            motion: MotionEstimator::default(),
+            tracker: FaceTracker::load(None)?,
+            state: State::Vacant,
+        })
+    }
+
+    /// The person's face in this frame. Of several new faces the largest is chosen.
+    pub fn advance(&mut self, frame: &FrameRef, context: &Context) -> Result<Option<Followed>> {
+        if context.elapsed.is_none() {
+            self.state = State::Vacant;
+        }
+        let (mut motion, mut sighting) = (None, Ok(None));
+        let mut follow = || {
+            if let State::Following(view) = self.state {
+                sighting = self.landmarker.sight(frame, view, 2, context.workers);
+            }
+        };
+        let mut estimate = || motion = self.motion.advance(frame, context);
+        let both: [&mut (dyn FnMut() + Send); 2] = [&mut follow, &mut estimate];
+        context.workers.run(both, |(), job| job());
+
+        let seconds = context.elapsed.unwrap_or_default().as_secs_f32();
+        // The tracker has been idle while the face was followed, so it must start afresh.
+        let tracked_motion = motion.as_ref().filter(|_| !matches!(self.state, State::Following(_)));
+        self.state = match (self.state, sighting?) {
+            (State::Following(view), Some(sighting)) => {
+                let moved = view.distance(&sighting.view) > BACKLASH;
+                self.state = State::Following(if moved { sighting.view } else { view });
+                return Ok(Some(Followed { sighting, newcomer: motion.is_none(), motion }));
+            }
+            _ if motion.is_none() => State::Vacant,
+            (State::Following(view), None) => State::Lost { view, seconds: 0.0 },
+            (State::Lost { view, seconds: before }, _) if before < RESERVED_SECONDS => {
+                State::Lost { view, seconds: before + seconds }
+            }
+            _ => State::Vacant,
+        };
+        self.search(frame, tracked_motion, context.workers)
+    }
+
+    fn search(
+        &mut self,
+        frame: &FrameRef,
+        motion: Option<&Motion>,
+        workers: Workers,
+    ) -> Result<Option<Followed>> {
+        self.tracker.advance(frame, motion, workers)?;
+        let shape = frame.info().shape();
+        let upright = |centre: Vec2, side: f32| View { centre: centre * shape, across: vec2(side, 0.0) };
+        let mut views: Vec<_> = (self.tracker.faces())
+            .map(|face| upright(face.bounds.centre(), MARGIN * face.bounds.size().x * shape.x))
+            .collect();
+        views.sort_by(|a, b| b.across.x.total_cmp(&a.across.x));
+        if let State::Lost { view: last, .. } = self.state {
+            views.retain(|view| last.distance(view) < NEAR);
+        } else if views.is_empty() && motion.is_none() {
+            // The detector misses a face that fills the frame.
+            views.push(upright(Vec2::splat(0.5), 1.25 * shape.min_element()));
+        }
+        for view in views {
+            if let Some(sighting) =
+                self.landmarker.sight(frame, view, 4, workers)?.filter(|found| found.score > SURE)
+            {
+                let newcomer = matches!(self.state, State::Vacant);
+                self.state = State::Following(sighting.view);
+                // From here on the face is seen through its own view, and the first sight should be no different.
+                let settled = self.landmarker.sight(frame, sighting.view, 1, workers)?;
+                return Ok(Some(Followed { sighting: settled.unwrap_or(sighting), newcomer, motion: None }));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,82 @@
+//! MediaPipe's face mesh with attention, which refines the lips and eyes and adds the irises.
+
+use glam::{Vec2, Vec3, vec2};
+use ndarray::{Array4, Axis};
+
+use super::landmarks::{EYES, LANDMARKS, Landmarks};
+use super::view::{Cropper, View};
+use crate::frame::FrameRef;
+use crate::inference::{Model, Network, TensorSpec};
+use crate::{Rect, Result, Workers};
+
+const SIDE: usize = 192;
+const INPUT: TensorSpec = TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] };
+const OUTPUTS: [TensorSpec; 2] = [
+    TensorSpec { name: "landmarks", shape: &[LANDMARKS as i64, 3] },
+    TensorSpec { name: "score", shape: &[1] },
+];
+/// The framing that the model was trained on: a view's side over the face's.
+pub const MARGIN: f32 = 1.5;
+/// A face further than this from its view, in the view's sides, is looked at again.
+const MOST_MISFRAMING: f32 = 0.05;
+
+pub struct Sighting {
+    /// On the frame as it is displayed, in units of its longer side.
+    pub landmarks: Box<Landmarks>,
+    /// Where to look for this face next.
+    pub view: View,
+    /// The logit of there being a face.
+    pub score: f32,
+}
+
+pub struct Landmarker {
+    network: Network,
+    cropper: Cropper,
+    image: Array4<f32>,
+}
+
+impl Landmarker {
+    pub fn load() -> Result<Self> {
+        Ok(Self {
+            network: Network::load(Model::Installed("face-landmarks.onnx"), &INPUT, &OUTPUTS)?,
+            cropper: Cropper::default(),
+            image: Array4::zeros((1, 3, SIDE, SIDE)),
+        })
+    }
+
+    /// The face in a view, if any. A badly framed one is reframed until `most_looks` are spent.
+    pub fn sight(
+        &mut self,
+        frame: &FrameRef,
+        view: View,
+        most_looks: u32,
+        workers: Workers,
+    ) -> Result<Option<Sighting>> {
+        self.cropper.crop(frame, view, self.image.index_axis_mut(Axis(0), 0), workers);
+        let [points, score] = self.network.run(self.image.view())?;
+        let landmarks: Box<Landmarks> = Box::new(std::array::from_fn(|index| {
+            // The model counts from the middle of the first pixel.
+            let point = (Vec3::from_array([0, 1, 2].map(|axis| points[[index, axis]])) + 0.5) / SIDE as f32;
+            view.placement().transform_point2(point.truncate()).extend(point.z * view.across.length())
+        }));
+        let sighting = Sighting { view: framing(&landmarks), landmarks, score: score[0] };
+        let misframing = view.distance(&sighting.view);
+        let in_frame = Rect::FRAME.contains(sighting.view.centre / frame.info().shape());
+        if !(sighting.score > 0.0 && misframing < 1.0 && in_frame) {
+            Ok(None)
+        } else if misframing > MOST_MISFRAMING && most_looks > 1 {
+            self.sight(frame, sighting.view, most_looks - 1, workers)
+        } else {
+            Ok(Some(sighting))
+        }
+    }
+}
+
+/// The view around a face that is level with its eyes.
+fn framing(landmarks: &Landmarks) -> View {
+    let level =
+        (landmarks[EYES[1].corners[1]] - landmarks[EYES[0].corners[0]]).truncate().normalize_or(Vec2::X);
+    let upright = landmarks.iter().map(|point| vec2(level.x, -level.y).rotate(point.truncate()));
+    let bounds = Rect::enclosing(upright);
+    View { centre: level.rotate(bounds.centre()), across: level * MARGIN * bounds.size().max_element() }
+}

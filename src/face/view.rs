@@ -1,0 +1,106 @@
+//! Tilted square crops of a frame.
+
+use glam::{Affine2, Vec2, vec2};
+use ndarray::ArrayViewMut3;
+
+use crate::frame::{FrameRef, Thumbnailer};
+use crate::{Rect, Workers};
+
+/// A square on a frame as it is displayed, in units of the frame's longer side.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    pub centre: Vec2,
+    /// From the square's left side to its right.
+    pub across: Vec2,
+}
+
+impl View {
+    /// From fractions of the square to the frame.
+    pub fn placement(&self) -> Affine2 {
+        let down = self.across.perp();
+        Affine2::from_cols(self.across, down, self.centre - (self.across + down) / 2.0)
+    }
+
+    /// How far apart two views are, in sides of this one.
+    pub fn distance(&self, other: &Self) -> f32 {
+        (self.centre.distance(other.centre) + self.across.distance(other.across) / 2.0) / self.across.length()
+    }
+}
+
+#[derive(Default)]
+pub struct Cropper {
+    thumbnailer: Thumbnailer,
+    upright: Vec<f32>,
+}
+
+impl Cropper {
+    /// Fills `[channel, row, column]` with the view's RGB, in 0..1. The frame's edge is repeated.
+    pub fn crop(&mut self, frame: &FrameRef, view: View, mut target: ArrayViewMut3<f32>, workers: Workers) {
+        let (info, side) = (frame.info(), target.dim().1);
+        let pixels_a_unit = info.size() / info.shape();
+        let (centre, reach) =
+            (view.centre * pixels_a_unit, view.across.abs().element_sum() / 2.0 * pixels_a_unit);
+        let min = (centre - reach).floor().clamp(Vec2::ZERO, info.size() - 1.0);
+        let max = (centre + reach).ceil().clamp(min + 1.0, info.size());
+        // The upright box around the view is only ever reduced, so that it is blurred no more than it must be.
+        let reduction = (view.across.length() * pixels_a_unit / side as f32).max(Vec2::ONE);
+        let size = ((max - min) / reduction).ceil().max(Vec2::splat(2.0));
+        let (columns, rows) = (size.x as usize, size.y as usize);
+        self.upright.resize(3 * rows * columns, 0.0);
+        let upright = ArrayViewMut3::from_shape((3, rows, columns), &mut self.upright).expect("sized to fit");
+        let crop = Rect { min: min / info.size(), max: max / info.size() };
+        self.thumbnailer.rgb(frame, crop, upright, workers);
+
+        let to_upright = Affine2::from_scale_angle_translation(size / (max - min), 0.0, Vec2::splat(-0.5))
+            * Affine2::from_scale_angle_translation(pixels_a_unit, 0.0, -min)
+            * view.placement()
+            * Affine2::from_scale(Vec2::splat(1.0 / side as f32));
+
+        let target = target.as_slice_mut().expect("crops are contiguous");
+        let mut taps = Vec::with_capacity(side);
+        for y in 0..side {
+            taps.clear();
+            taps.extend((0..side as i32).map(|x| {
+                let at = to_upright
+                    .transform_point2(vec2(x as f32, y as f32) + 0.5)
+                    .clamp(Vec2::ZERO, size - 1.001);
+                let cell = at.as_ivec2();
+                (cell.y as usize * columns + cell.x as usize, at - cell.as_vec2())
+            }));
+            for (upright, target) in self.upright.chunks(rows * columns).zip(target.chunks_mut(side * side)) {
+                for (value, &(corner, t)) in target[y * side..].iter_mut().zip(&taps) {
+                    let around = &upright[corner..corner + columns + 2];
+                    let along = |left: usize| around[left] + (around[left + 1] - around[left]) * t.x;
+                    *value = along(0) + (along(columns) - along(0)) * t.y;
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::vec3;
+    use ndarray::Array3;
+
+    use super::*;
+    use crate::frame::{FrameBuf, FrameInfo, PixelFormat};
+
+    #[test]
+    fn a_crop_shows_its_view_and_repeats_the_edge() {
+        let picture = |at: Vec2| vec3(0.2 + 0.6 * at.x, 0.5, 0.8 - 0.6 * at.y);
+        let info = FrameInfo { pixel_aspect: 1.5, ..FrameInfo::new(PixelFormat::Bgra, 320, 240) };
+        let frame = FrameBuf::painted(info, picture);
+        for (centre, side) in [(vec2(0.5, 0.25), 0.3), (vec2(0.3, 0.2), 0.02), (vec2(0.95, 0.05), 0.3)] {
+            let view = View { centre, across: side * Vec2::from_angle(0.5) };
+            let mut crop = Array3::zeros((3, 32, 32));
+            Cropper::default().crop(&frame.view(), view, crop.view_mut(), Workers::default());
+            for ((channel, y, x), value) in crop.indexed_iter() {
+                let at =
+                    view.placement().transform_point2((vec2(x as f32, y as f32) + 0.5) / 32.0) / info.shape();
+                let expected = picture(at.clamp(Vec2::ZERO, Vec2::ONE))[channel];
+                assert!((value - expected).abs() < 0.012, "{view:?} at {x},{y}");
+            }
+        }
+    }
+}
