@@ -4,8 +4,8 @@
 use std::time::{Duration, Instant};
 
 use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
-use gridfx::{Context, Effect, Workers, edges, enhance, portrait, vec2};
-use gridfx_scenes::{Person, RgbImage, Room, colour};
+use gridfx::{Context, Effect, Workers, animate, edges, enhance, portrait, vec2};
+use gridfx_scenes::{Person, RgbImage, Room, colour, picture_path};
 
 const FORMATS: [PixelFormat; 4] =
     [PixelFormat::I420, PixelFormat::Nv12, PixelFormat::Yuy2, PixelFormat::Bgra];
@@ -83,6 +83,14 @@ fn cases() -> Vec<Case> {
         case::<enhance::HdrNetEnhance>(
             "hdrnetenhance/roi",
             enhance::Settings { region: enhance::Region::OfInterest, ..Default::default() },
+        ),
+        case::<animate::MotionAnimate>(
+            "motionanimate",
+            animate::Settings {
+                source_image: Some(picture_path("astronaut.png")),
+                fit: animate::Fit::Cover,
+                ..Default::default()
+            },
         ),
     ]
 }

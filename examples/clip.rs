@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::io::{self, Write};
 
 use gridfx::vec2;
-use gridfx_scenes::{Person, RgbImage, Room, noisy};
+use gridfx_scenes::{Actor, Person, RgbImage, Room, film, noisy};
 
 const FRAMES: u32 = 150;
 
@@ -25,11 +25,31 @@ fn dim(phase: f32) -> RgbImage {
     picture
 }
 
+/// Someone sways, talks and blinks.
+fn talk(phase: f32) -> RgbImage {
+    let at = vec2(0.5 + 0.03 * phase.sin(), 0.42 + 0.012 * (3.0 * phase).sin());
+    let jaw = ((11.0 * phase).sin() * (2.0 * phase).sin()).max(0.0);
+    let blink = (25.0 * (-(3.0 * phase).cos() - 0.95)).clamp(0.0, 1.0);
+    film(
+        960,
+        540,
+        &[Actor {
+            at,
+            roll: 0.15 * phase.sin(),
+            turn: 0.12 * (2.0 * phase).sin(),
+            jaw,
+            blink,
+            ..Actor::RESTING
+        }],
+    )
+}
+
 fn main() -> io::Result<()> {
     let scene = match std::env::args().nth(1).as_deref() {
         Some("wide") => wide,
         Some("dim") => dim,
-        _ => return Err(io::Error::other("name a clip: wide or dim")),
+        Some("talk") => talk,
+        _ => return Err(io::Error::other("name a clip: wide, dim or talk")),
     };
     (0..FRAMES).try_for_each(|frame| {
         io::stdout().write_all(&noisy(&scene(TAU * frame as f32 / FRAMES as f32), 1.5, frame))

@@ -49,6 +49,10 @@ demo() {
       demo_live rsedgedetect mask=false temporal-smoothing=0.8
       demo_clip wide rsedgedetect method=hed mask=false
       ;;
+    motionanimate)
+      demo_live motionanimate source-image="$CACHE/pictures/astronaut.png"
+      demo_clip talk motionanimate source-image="$CACHE/pictures/astronaut.png"
+      ;;
     *) fail "There is no demo of '$1'. The README lists the elements." ;;
   esac
 }

@@ -23,10 +23,13 @@ pub struct Subject {
 pub fn subjects() -> Vec<Subject> {
     let subject =
         |description: &str, file_property| Subject { description: description.into(), file_property };
+    let animate =
+        format!("motionanimate source-image={}", gridfx_scenes::picture_path("astronaut.png").display());
     vec![
         subject("wideportrait fov=100", "model-file"),
         subject("hdrnetenhance", "model-file"),
         subject("rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100", "model-file"),
+        subject(&animate, "source-image"),
     ]
 }
 
