@@ -16,6 +16,8 @@ use crate::{Rect, Result, Workers};
 /// Nothing moves beyond this. Like all places here, it is in widths of the face from the head's origin.
 const SCOPE: Rect = Rect { min: vec2(-2.75, -2.0), max: vec2(2.75, 3.5) };
 const CELL: f32 = 1.0 / 48.0;
+/// A surface that is no steeper than this still faces the camera when the head has turned its furthest.
+const MOST_SLOPE: f32 = 1.55;
 /// The half width and half height of a head with its hair.
 const SKULL: Vec2 = vec2(0.66, 0.92);
 /// The distances from the person over which the background goes from made up to real, and over
@@ -54,11 +56,14 @@ impl Layers {
         let upright = |cell| vec2(level.x, -level.y).rotate(place(cell));
 
         let people = segment_people(picture, crop, workers)?;
-        let distances = distances(Array2::from_shape_fn(shape, |cell| {
-            // The segmenter may not know a painting for a person, but the head is certain.
-            let in_head = ((upright(cell) - vec2(0.0, 0.05)) / vec2(0.5, 0.75)).length() < 1.0;
-            in_head || read::<1>(&people, fraction(cell))[0] > 0.3
-        }));
+        let distances = no_steeper_than(
+            1.0,
+            Array2::from_shape_fn(shape, |cell| {
+                // The segmenter may not know a painting for a person, but the head is certain.
+                let in_head = ((upright(cell) - vec2(0.0, 0.05)) / vec2(0.5, 0.75)).length() < 1.0;
+                if in_head || read::<1>(&people, fraction(cell))[0] > 0.3 { 0.0 } else { f32::MAX }
+            }),
+        );
         let within = |cell, [near, far]: [f32; 2]| 1.0 - smoothstep(near, far, distances[cell]);
 
         let mut colours = Array3::zeros((3, shape.0, shape.1));
@@ -69,11 +74,13 @@ impl Layers {
         }));
 
         let relief = relief(head, level);
+        let depths = no_steeper_than(
+            MOST_SLOPE,
+            Array2::from_shape_fn(shape, |cell| RIM_DEPTH + relief.at(place(cell)).x),
+        );
         Ok(Self {
             scope,
-            bindings: grid(shape, |cell| {
-                [head_share(upright(cell)), body_share(place(cell)), RIM_DEPTH + relief.at(place(cell)).x]
-            }),
+            bindings: grid(shape, |cell| [head_share(upright(cell)), body_share(place(cell)), depths[cell]]),
             matte: grid(shape, |cell| [within(cell, MATTE_EDGE)]),
             behind: grid(shape, |cell| {
                 Vec4::from(read(&background, fraction(cell))).with_w(within(cell, HOLE_EDGE)).to_array()
@@ -147,23 +154,20 @@ fn read<const CHANNELS: usize>(grid: &Array3<f32>, at: Vec2) -> [f32; CHANNELS] 
     sample(grid, at * vec2(columns as f32, rows as f32) - 0.5)
 }
 
-/// From each cell to the nearest one that is set, by a sweep each way.
-fn distances(set: Array2<bool>) -> Array2<f32> {
-    let mut distances = set.mapv(|set| if set { 0.0 } else { f32::MAX });
+/// Lowers values until none rises from its neighbours by more than `slope`, in a sweep each way.
+fn no_steeper_than(slope: f32, mut values: Array2<f32>) -> Array2<f32> {
     for _ in 0..2 {
-        for (row, column) in ndarray::indices_of(&distances) {
+        for (row, column) in ndarray::indices_of(&values) {
             for (x, y) in [(-1, 0), (-1, -1), (0, -1), (1, -1)] {
-                if let Some(&near) =
-                    distances.get((row.wrapping_add_signed(y), column.wrapping_add_signed(x)))
-                {
-                    distances[[row, column]] =
-                        distances[[row, column]].min(near + CELL * vec2(x as f32, y as f32).length());
+                if let Some(&near) = values.get((row.wrapping_add_signed(y), column.wrapping_add_signed(x))) {
+                    values[[row, column]] =
+                        values[[row, column]].min(near + slope * CELL * vec2(x as f32, y as f32).length());
                 }
             }
         }
-        distances.slice_collapse(ndarray::s![..;-1, ..;-1]);
+        values.slice_collapse(ndarray::s![..;-1, ..;-1]);
     }
-    distances
+    values
 }
 
 /// Makes premultiplied RGBA opaque, with ever coarser averages showing through its holes.
