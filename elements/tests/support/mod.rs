@@ -24,7 +24,7 @@ pub fn subjects() -> Vec<Subject> {
     let subject =
         |description: &str, file_property| Subject { description: description.into(), file_property };
     let animate =
-        format!("motionanimate source-image={}", gridfx_scenes::picture_path("astronaut.png").display());
+        format!("motionanimate source-image=\"{}\"", gridfx_scenes::picture_path("astronaut.png").display());
     vec![
         subject("wideportrait fov=100", "model-file"),
         subject("hdrnetenhance", "model-file"),
