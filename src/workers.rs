@@ -4,13 +4,21 @@ use std::sync::{LazyLock, Mutex, mpsc};
 use fearless_simd::Level;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Shared by every stream. It is not rayon's global pool, which belongs to the application.
-static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+/// Shared by every stream, and not rayon's global pool, which belongs to the application. The caller
+/// works too, and a thread for its core would only wake to look for work and get in its way.
+static HELPERS: LazyLock<ThreadPool> = LazyLock::new(|| pool("gridfx", *CORES - 1));
+/// For work that is collected later. A caller waits for its helpers, so they must not be busy with it.
+static BACKGROUND: LazyLock<ThreadPool> = LazyLock::new(|| pool("gridfx-back", *CORES / 2));
+
+fn pool(name: &'static str, threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new()
-        .thread_name(|index| format!("gridfx-{index}"))
+        .num_threads(threads.max(1))
+        .thread_name(move |index| format!("{name}-{index}"))
         .build()
         .expect("cannot start worker threads")
-});
+}
 
 /// The threads and SIMD instructions that an effect may use. Neither changes its result.
 #[derive(Clone, Copy, Debug)]
@@ -28,11 +36,7 @@ impl Default for Workers {
 impl Workers {
     /// At most `threads` threads, the caller's included; 0 means one for each core.
     pub fn new(threads: usize) -> Self {
-        let threads = match threads {
-            0 => POOL.current_num_threads(),
-            1 => 1,
-            _ => threads.min(POOL.current_num_threads() + 1),
-        };
+        let threads = if threads == 0 { *CORES } else { threads.min((*CORES).max(2)) };
         Self { threads, simd: Level::new() }
     }
 
@@ -73,7 +77,7 @@ impl Workers {
         if threads <= 1 {
             return drain();
         }
-        POOL.in_place_scope(|scope| {
+        HELPERS.in_place_scope(|scope| {
             for _ in 1..threads {
                 scope.spawn(|_| drain());
             }
@@ -87,7 +91,7 @@ impl Workers {
         // A panic that reached rayon would abort the process.
         let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
         if self.threads > 1 {
-            POOL.spawn(job)
+            BACKGROUND.spawn(job)
         } else {
             job()
         }

@@ -118,11 +118,12 @@ impl Slice<'_> {
     ) {
         let (width, wanted, intervals) = (S::f32s::LEN, 2 * OUTPUTS * TERMS, self.table.intervals as i32);
         let guide = self.guide * intervals as f32;
-        // Copies that no store can change, so that they may stay in registers.
-        let copy = |entries: &[[f32; BANK]]| -> [[[[f32; BANK]; 2]; TERMS]; OUTPUTS] {
-            entries[..wanted].as_chunks().0.as_chunks().0.try_into().expect("one bank")
+        let bank = |bank: usize| {
+            [cell.left, cell.right].map(|entries| -> &[[Ramp; TERMS]; OUTPUTS] {
+                entries[bank * wanted..][..wanted].as_chunks().0.as_chunks().0.try_into().expect("one bank")
+            })
         };
-        let (first_left, first_right) = (copy(cell.left), copy(cell.right));
+        let first_bank = bank(0);
         let [a, b, c] = self.inputs;
         let Range { start, end } = cell.samples;
         let vectors = a[start..end]
@@ -145,26 +146,23 @@ impl Slice<'_> {
                 across: x.mul_add_precise(cell.spacing, cell.first).clamp(0.0, 1.0),
                 input,
             };
-            let mut results = [level; OUTPUTS];
-            if BANKED {
-                for bank in interval.reduce_min() as usize / BANK..interval.reduce_max() as usize / BANK + 1 {
-                    let reached = interval.simd_ge((bank * BANK) as i32);
-                    let [left, right] =
-                        [&cell.left[bank * wanted..][..wanted], &cell.right[bank * wanted..][..wanted]];
-                    for (output, result) in results.iter_mut().enumerate() {
-                        let found = place.apply::<TERMS>(
-                            simd,
-                            &left.as_chunks().0.as_chunks().0[output],
-                            &right.as_chunks().0.as_chunks().0[output],
-                        );
+            let shared = interval[0] as usize;
+            let results = if interval.simd_eq(interval[0]).all_true() {
+                // Neighbours are mostly of a level, and then need no permutes.
+                place.apply(simd, if BANKED { bank(shared / BANK) } else { first_bank }, Some(shared % BANK))
+            } else if BANKED {
+                let mut results = [level; OUTPUTS];
+                for index in interval.reduce_min() as usize / BANK..interval.reduce_max() as usize / BANK + 1
+                {
+                    let reached = interval.simd_ge((index * BANK) as i32);
+                    for (result, found) in results.iter_mut().zip(place.apply(simd, bank(index), None)) {
                         *result = reached.select(found, *result);
                     }
                 }
+                results
             } else {
-                for (output, result) in results.iter_mut().enumerate() {
-                    *result = place.apply(simd, &first_left[output], &first_right[output]);
-                }
-            }
+                place.apply(simd, first_bank, None)
+            };
             for (result, output) in results.iter().zip(&mut *outputs) {
                 result.store_slice(&mut output[start + index * width..][..width]);
             }
@@ -213,23 +211,44 @@ struct Place<S: Simd> {
 }
 
 impl<S: Simd> Place<S> {
+    /// `shared` is the interval, if all lanes have the same.
     #[inline(always)]
-    fn apply<const TERMS: usize>(&self, simd: S, left: &[Ramp; TERMS], right: &[Ramp; TERMS]) -> S::f32s {
-        let left = self.at_column(simd, left);
-        (self.at_column(simd, right) - left).mul_add_precise(self.across, left)
+    fn apply<const OUTPUTS: usize, const TERMS: usize>(
+        &self,
+        simd: S,
+        [left, right]: [&[[Ramp; TERMS]; OUTPUTS]; 2],
+        shared: Option<usize>,
+    ) -> [S::f32s; OUTPUTS] {
+        let mut results = [self.up; OUTPUTS];
+        for (output, result) in results.iter_mut().enumerate() {
+            let left = self.at_column(simd, &left[output], shared);
+            *result =
+                (self.at_column(simd, &right[output], shared) - left).mul_add_precise(self.across, left);
+        }
+        results
     }
 
     #[inline(always)]
-    fn at_column<const TERMS: usize>(&self, simd: S, terms: &[Ramp; TERMS]) -> S::f32s {
-        let mut sum = self.at_level(simd, &terms[TERMS - 1]);
+    fn at_column<const TERMS: usize>(
+        &self,
+        simd: S,
+        terms: &[Ramp; TERMS],
+        shared: Option<usize>,
+    ) -> S::f32s {
+        let mut sum = self.at_level(simd, &terms[TERMS - 1], shared);
         for (ramp, input) in terms[..TERMS - 1].iter().zip(self.input) {
-            sum = self.at_level(simd, ramp).mul_add_precise(input, sum);
+            sum = self.at_level(simd, ramp, shared).mul_add_precise(input, sum);
         }
         sum
     }
 
     #[inline(always)]
-    fn at_level(&self, simd: S, [value, step]: &Ramp) -> S::f32s {
-        lookup(simd, step, self.interval).mul_add_precise(self.up, lookup(simd, value, self.interval))
+    fn at_level(&self, simd: S, [value, step]: &Ramp, shared: Option<usize>) -> S::f32s {
+        match shared {
+            Some(interval) => self.up.mul_add_precise(step[interval], value[interval]),
+            None => {
+                self.up.mul_add_precise(lookup(simd, step, self.interval), lookup(simd, value, self.interval))
+            }
+        }
     }
 }

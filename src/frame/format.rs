@@ -141,7 +141,9 @@ impl FrameInfo {
 
     /// Samples across and down.
     pub(crate) fn samples(&self, component: &Component) -> [usize; 2] {
-        [self.width.div_ceil(component.subsampling[0]), self.height.div_ceil(component.subsampling[1])]
+        // Subsampling is by 1 or 2, and kernels ask on each row, where a division would show.
+        let [across, down] = component.subsampling.map(|pixels| pixels - 1);
+        [(self.width + across) >> across, (self.height + down) >> down]
     }
 
     /// Pixels from the frame's edge to the centre of a component's first sample, along `axis`.
@@ -150,6 +152,7 @@ impl FrameInfo {
     }
 
     /// A plane's bytes in a row, without padding, and its rows.
+    #[inline]
     pub fn plane_size(&self, plane: usize) -> [usize; 2] {
         self.format.components_in(plane).fold([0, 0], |[bytes, _], component| {
             let [across, down] = self.samples(component);

@@ -11,7 +11,9 @@ use super::{Component, FrameRef, Matrix};
 use crate::{Rect, Workers};
 
 /// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
-const BYTES_A_JOB: f32 = 600_000.0;
+const BYTES_A_JOB: f32 = 1_100_000.0;
+/// Each band works out the filter's weights for itself.
+const MOST_BANDS: f32 = 4.0;
 
 /// The fewest rows of the frame to average for each row of a thumbnail. Of twice as many, some are skipped.
 const ROWS_READ: f32 = 3.0;
@@ -77,8 +79,9 @@ impl Thumbnailer {
                 continue;
             }
             let [bytes, plane_rows] = frame.info().plane_size(component.plane);
-            let bands =
-                ((bytes * plane_rows) as f32 * crop.size().element_product() / BYTES_A_JOB).ceil().max(1.0);
+            let bands = ((bytes * plane_rows) as f32 * crop.size().element_product() / BYTES_A_JOB)
+                .ceil()
+                .clamp(1.0, MOST_BANDS);
             let (band_rows, stride) = (rows.div_ceil(bands as usize), columns * component.step);
             scaled.resize(rows * stride, 0);
             for (band, target) in scaled.chunks_mut(band_rows * stride).enumerate() {
