@@ -3,7 +3,7 @@
 import copy
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -20,18 +20,28 @@ def to_onnx(
 ) -> bytes:
     """One self-contained file. `dynamic_axes` names the axes that vary, in input and output alike."""
     axes = dict.fromkeys((input_name, output_name), dynamic_axes) if dynamic_axes else None
+    return named_to_onnx(network, {input_name: example}, [output_name], axes)
+
+
+def named_to_onnx(
+    network: nn.Module,
+    examples: Mapping[str, Tensor],
+    output_names: Sequence[str],
+    dynamic_axes: Mapping[str, Mapping[int, str]] | None = None,
+) -> bytes:
+    """The same for several inputs, in the network's order, and outputs. An input that is never read is left out."""
     file = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor starts at opset 18.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
             copy.deepcopy(network).cpu().eval(),
-            (example,),
+            tuple(examples.values()),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
-            input_names=[input_name],
-            output_names=[output_name],
-            dynamic_axes=axes,
+            input_names=list(examples),
+            output_names=output_names,
+            dynamic_axes=dynamic_axes,
         )
     return file.getvalue()

@@ -1,0 +1,64 @@
+"""Videos and photos, decoded once to square frames."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from models.training.images import InputError, Pixels, read_image, resize
+
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".gif")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+
+
+def files_under(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in suffixes)
+    if not paths:
+        raise InputError(f"{folder}: holds no file that ends in {', '.join(suffixes)}")
+    return paths
+
+
+def middle_square(image: Pixels, side: int, share: float) -> Pixels:
+    length = max(round(share * min(image.shape[:2])), 1)
+    top, left = ((size - length) // 2 for size in image.shape[:2])
+    return resize(image[top : top + length, left : left + length], side, side)
+
+
+def read_frames(path: Path, side: int, share: float = 1) -> Iterator[Pixels]:
+    """Squares of that `share` of the shorter side. A photo is a clip of one frame."""
+    if path.suffix.lower() in PHOTO_SUFFIXES:
+        yield middle_square(read_image(path), side, share)
+        return
+    video = cv2.VideoCapture(str(path))
+    found, frame = video.read()
+    if not found:
+        raise InputError(f"{path}: cannot be read as a video")
+    while found:
+        yield middle_square(np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8), side, share)
+        found, frame = video.read()
+
+
+class Clips:
+    """The frames lie in a nameless file in `scratch`, so there may be more of them than memory holds."""
+
+    def __init__(self, paths: Sequence[Path], side: int, scratch: Path, share: float = 1) -> None:
+        with tempfile.TemporaryFile(dir=scratch) as file:
+            lengths = [0] * len(paths)
+            for index, path in enumerate(paths):
+                for frame in read_frames(path, side, share):
+                    file.write(frame.tobytes())
+                    lengths[index] += 1
+            file.flush()
+            self.frames = np.memmap(file, np.uint8, "r", shape=(sum(lengths), side, side, 3))
+        self.lengths = torch.tensor(lengths)
+        self.starts = self.lengths.cumsum(0) - self.lengths
+
+    def pairs(self, count: int) -> Tensor:
+        """2 x count 8-bit CHW frames. The two of a pair are from one clip."""
+        clips = torch.randint(len(self.lengths), (count,))
+        indices = self.starts[clips] + (torch.rand(2, count) * self.lengths[clips]).long()
+        return torch.from_numpy(np.array(self.frames[indices.numpy()])).permute(0, 1, 4, 2, 3)

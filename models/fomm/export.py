@@ -1,0 +1,55 @@
+"""A model as the folder of three ONNX files that `motionanimate` loads."""
+
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from models.fomm.generators import Encoding
+from models.fomm.keypoints import Keypoints
+from models.fomm.network import SIDE, Fomm
+from models.training.export import named_to_onnx
+from models.training.files import replacing
+
+# These are the names in Qualcomm's export, so that one loader serves both.
+DETECTED = ("keypoints", "jacobian")
+POSES = ("source_keypoint_values", "source_keypoint_jacobians", "kp_norm_values", "kp_norm_jacobians")
+
+
+class EncoderGraph(nn.Module):
+    def __init__(self, model: Fomm) -> None:
+        super().__init__()
+        self.generator = model.generator
+
+    def forward(self, image: Tensor) -> Encoding:
+        return self.generator.encode(image)
+
+
+class GeneratorGraph(nn.Module):
+    def __init__(self, model: Fomm) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, image: Tensor, features: Tensor, thumbnail: Tensor, *poses: Tensor) -> Tensor:
+        source, driving = Keypoints(*poses[:2]), Keypoints(*poses[2:])
+        picture: Tensor = self.model(image, Encoding(features, thumbnail), source, driving)
+        return picture
+
+
+def export(model: Fomm, folder: Path) -> None:
+    model.cpu().eval()
+    image = torch.zeros(1, 3, SIDE, SIDE)
+    with torch.no_grad():
+        encoding = model.generator.encode(image)._asdict()
+        poses = dict(zip(POSES, (*model.detector(image), *model.detector(image)), strict=True))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, graph, inputs, outputs in (
+        ("detector", model.detector, {}, DETECTED),
+        ("encoder", EncoderGraph(model), {}, Encoding._fields),
+        ("generator", GeneratorGraph(model), encoding | poses, ("output_image",)),
+    ):
+        with replacing(folder / f"fomm-{name}.onnx") as scratch, warnings.catch_warnings():
+            # Sizes are meant to become constants.
+            warnings.filterwarnings("ignore", "Converting a tensor to a Python integer")
+            scratch.write_bytes(named_to_onnx(graph, {"image": image} | inputs, outputs))
