@@ -7,12 +7,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from models.training.images import InputError, Pixels, read_image, resize
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".gif")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+CANDIDATES = 3
 
 
 def files_under(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -58,7 +60,15 @@ class Clips:
         self.starts = self.lengths.cumsum(0) - self.lengths
 
     def pairs(self, count: int) -> Tensor:
-        """2 x count 8-bit CHW frames. The two of a pair are from one clip."""
+        """2 x count 8-bit CHW frames. The two of a pair are from one clip.
+
+        Of a few candidates, the second is the one with the largest local change, since blinks and open mouths are rare.
+        """
         clips = torch.randint(len(self.lengths), (count,))
-        indices = self.starts[clips] + (torch.rand(2, count) * self.lengths[clips]).long()
-        return torch.from_numpy(np.array(self.frames[indices.numpy()])).permute(0, 1, 4, 2, 3)
+        indices = (self.starts[clips] + (torch.rand(1 + CANDIDATES, count) * self.lengths[clips]).long()).numpy()
+        middle = slice(self.frames.shape[1] // 4, -self.frames.shape[1] // 5)
+        green = torch.from_numpy(np.array(self.frames[indices, middle, middle, 1])).float()
+        change = F.avg_pool2d((green[1:] - green[0]).abs(), 4).flatten(2)
+        chosen = 1 + (change.amax(2) / (change.mean(2) + 2)).argmax(0).numpy()
+        frames = self.frames[np.stack([indices[0], indices[chosen, np.arange(count)]])]
+        return torch.from_numpy(np.array(frames)).permute(0, 1, 4, 2, 3)

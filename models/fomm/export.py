@@ -50,6 +50,6 @@ def export(model: Fomm, folder: Path) -> None:
         ("generator", GeneratorGraph(model), encoding | poses, ("output_image",)),
     ):
         with replacing(folder / f"fomm-{name}.onnx") as scratch, warnings.catch_warnings():
-            # Sizes are meant to become constants.
-            warnings.filterwarnings("ignore", "Converting a tensor to a Python integer")
+            # Sizes are meant to become constants, and the runtime folds what the exporter does not.
+            warnings.filterwarnings("ignore", "Converting a tensor to a Python integer|Constant folding")
             scratch.write_bytes(named_to_onnx(graph, {"image": image} | inputs, outputs))

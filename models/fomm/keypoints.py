@@ -11,7 +11,7 @@ COUNT = 10
 LEAST_DETERMINANT = 1e-3
 STARTING_PLACES = (
     *((x, y) for reach, y in ((0.17, -0.05), (0.4, -0.3), (0.55, 0.85)) for x in (-reach, reach)),
-    *((0, y) for y in (-0.6, 0.22, 0.42, 0.62)),
+    *((0, y) for y in (-0.45, 0.22, 0.42, 0.62)),
 )
 """Spread over a centred subject, and closest where a face would move most."""
 

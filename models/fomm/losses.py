@@ -15,7 +15,8 @@ from models.training.adversarial import PatchDiscriminator, adversarial_losses
 from models.training.device import mixed_precision
 from models.training.perceptual import PerceptualLoss
 
-PIXEL_WEIGHT, PERCEPTUAL_WEIGHT, PLACE_WEIGHT, JACOBIAN_WEIGHT = 10, 1, 3, 1
+PIXEL_WEIGHT, SQUARED_WEIGHT, PERCEPTUAL_WEIGHT = 10, 200, 1.5
+PLACE_WEIGHT, JACOBIAN_WEIGHT = 3, 0.5
 ADVERSARIAL_WEIGHT, MATCHING_WEIGHT = 0.02, 0.2
 
 
@@ -53,7 +54,8 @@ class Objective:
         return looks + PIXEL_WEIGHT * pixels + PLACE_WEIGHT * places + JACOBIAN_WEIGHT * strains
 
     def looks(self, rebuilt: Tensor, real: Tensor) -> Tensor:
-        loss: Tensor = PERCEPTUAL_WEIGHT * self.perceptual(rebuilt, real)
+        # Squares make a small part that is quite wrong, such as a shut mouth, count for more than a faint error.
+        loss: Tensor = PERCEPTUAL_WEIGHT * self.perceptual(rebuilt, real) + SQUARED_WEIGHT * F.mse_loss(rebuilt, real)
         if self.discriminator:
             fooling, matching, catching = adversarial_losses(self.discriminator, rebuilt, real)
             loss = loss + ADVERSARIAL_WEIGHT * (fooling + catching) + MATCHING_WEIGHT * matching

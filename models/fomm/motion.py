@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from models.fomm.keypoints import COUNT, Keypoints, inverse
-from models.fomm.layers import Hourglass, Lattice, exact, sampled
+from models.fomm.layers import Hourglass, Lattice, exact, resized, sampled
 
 PARTS = COUNT + 1
 """The still background, then the keypoints."""
@@ -50,8 +49,8 @@ class DenseMotion(nn.Module):
         super().__init__()
         self.zoom, self.reach = zoom, reach
         self.hourglass = Hourglass(INPUTS, widths)
-        self.choice = nn.Conv2d(self.hourglass.outputs, PARTS * zoom**2, kernel, padding=kernel // 2)
-        self.visibility = nn.Conv2d(self.hourglass.outputs, zoom**2, kernel, padding=kernel // 2)
+        self.choice = nn.Conv2d(self.hourglass.outputs, PARTS, kernel, padding=kernel // 2)
+        self.visibility = nn.Conv2d(self.hourglass.outputs, 1, kernel, padding=kernel // 2)
 
     def forward(self, thumbnail: Tensor, source: Keypoints, driving: Keypoints) -> Motion:
         device, side = thumbnail.device, int(thumbnail.shape[3])
@@ -68,13 +67,10 @@ class DenseMotion(nn.Module):
             spots = after_background(arrived - left).reshape(-1, PARTS, 1, side * side)
             evidence = torch.cat([spots, views.transpose(1, 2)], 2).reshape(-1, INPUTS, side, side)
         features = self.hourglass(evidence.contiguous(memory_format=torch.channels_last))
-        scores, visibility = (self.spread(head(features)) for head in (self.choice, self.visibility))
+        scores, visibility = (resized(head(features).float(), fine.side) for head in (self.choice, self.visibility))
         with exact(device):
             if self.reach:
                 scores = scores + after_background(2 - 2 * fine.squared_distances(driving.values) / self.reach**2)
             blended = flows.flatten(2).transpose(1, 2) @ scores.flatten(2).softmax(1)
             flow = (blended.reshape(-1, 2, 3, fine.side**2) * homogeneous(fine, device)).sum(2)
             return Motion(flow.reshape(-1, 2, fine.side, fine.side), visibility.sigmoid())
-
-    def spread(self, maps: Tensor) -> Tensor:
-        return (F.pixel_shuffle(maps, self.zoom) if self.zoom > 1 else maps).float()
