@@ -4,10 +4,20 @@
 CACHE=$ROOT/.cache
 PACKAGES=(
   build-essential pkg-config python3-venv libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
-  gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-x
+  gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-x gstreamer1.0-gl
+  libvulkan1
 )
 # shellcheck disable=SC2034 # used by dev
-TEST_PACKAGES=(gstreamer1.0-opencv shellcheck xvfb)
+TEST_PACKAGES=(
+  gstreamer1.0-libav gstreamer1.0-opencv gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
+  libegl-mesa0 libgl1-mesa-dri libgles2 shellcheck xvfb
+)
+
+# Every trained model but the one that is built in.
+INSTALLED_MODELS=()
+for model in "$ROOT"/models/*/*.onnx; do
+  [[ $model == */enhance/* ]] || INSTALLED_MODELS+=("$model")
+done
 
 say() { printf 'gridfx: %s\n' "$*" >&2; }
 
@@ -71,19 +81,40 @@ python_environment() {
 
 # The wheels are only unpacked, so the Python version that they are for does not matter, and nor
 # does the processor, but for the runtime.
-download_wheels() {
-  local download=(-m pip download --disable-pip-version-check --no-deps --require-hashes --only-binary=:all:
-    --python-version 3.11 --dest "$CACHE/wheels")
-  python_in convert "${download[@]}" --platform "manylinux_2_28_$(uname -m)" -r "$ROOT/setup/runtime-wheel.txt"
-  python_in convert "${download[@]}" --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 \
-    -r "$ROOT/setup/data-wheels.txt"
+download() {
+  python_in convert -m pip download --disable-pip-version-check --no-deps --require-hashes --only-binary=:all: \
+    --python-version 3.11 --dest "$1" -r "$ROOT/setup/$2.txt" "${@:3}"
 }
 
-unpack() { python_in convert -m setup.unpack "$CACHE/wheels" "$CACHE/$1"; }
+download_wheels() {
+  download "$CACHE/wheels" runtime-wheel --platform "manylinux_2_28_$(uname -m)"
+  download "$CACHE/wheels" data-wheels --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64
+}
+
+unpack() { python_in convert -m setup.unpack "${2:-$CACHE/wheels}" "$CACHE/$1"; }
+
+fill_cuda() {
+  download "$CACHE/cuda" cuda-wheel --platform "manylinux_2_28_$(uname -m)"
+  unpack cuda "$CACHE/cuda"
+  rm "$CACHE"/cuda/*.whl
+}
 
 fill_data() {
-  unpack "$1"
-  cp "$ROOT"/models/edges/*.onnx "$CACHE/$1"
+  unpack data
+  cp "${INSTALLED_MODELS[@]}" "$CACHE/data"
+  [ -z "${GRIDFX_CUDA:-}" ] || ln -f "$CACHE"/cuda/* "$CACHE/data"
+}
+
+# Mesa's drivers stand in for a GPU. Debian 12's Vulkan one is too old for WebGPU, but Chromium's is not.
+use_software_gpu() {
+  local swiftshader=/usr/lib/chromium/vk_swiftshader_icd.json
+  if grep -qs '^ID=debian' /etc/os-release; then
+    system_packages chromium-common
+    export VK_DRIVER_FILES=$swiftshader
+  else
+    system_packages mesa-vulkan-drivers
+  fi
+  export ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER=1 GST_GL_WINDOW=egl-device GST_GL_PLATFORM=egl
 }
 
 # set_up [PACKAGE...]
@@ -91,10 +122,15 @@ set_up() {
   command -v cargo >/dev/null || fail "Rust is needed: see https://rustup.rs"
   system_packages "${PACKAGES[@]}" "$@"
   python_environment convert
-  step wheels "Downloading ONNX Runtime, MediaPipe's face models and scikit-image's pictures (70 MB)" \
+  step wheels "Downloading ONNX Runtime, MediaPipe's face models and scikit-image's pictures (80 MB)" \
     download_wheels "$ROOT"/setup/{runtime-wheel,data-wheels}.txt
   local unpacked=("$CACHE/wheels.stamp" "$ROOT/setup/unpack.py")
-  step data "Unpacking the runtime and converting the face models" fill_data "${unpacked[@]}" \
-    "$ROOT"/models/face/*.py "$ROOT"/models/edges/*.onnx
+  local cuda=()
+  if [ -n "${GRIDFX_CUDA:-}" ]; then
+    step cuda "Downloading ONNX Runtime for CUDA and TensorRT (250 MB)" fill_cuda "$ROOT"/setup/{cuda-wheel.txt,unpack.py}
+    cuda=("$CACHE/cuda.stamp")
+  fi
+  step data "Unpacking the runtime and converting the face models" fill_data "${unpacked[@]}" "${cuda[@]}" \
+    "$ROOT"/models/face/*.py "${INSTALLED_MODELS[@]}"
   step pictures "Unpacking the sample pictures" unpack "${unpacked[@]}"
 }

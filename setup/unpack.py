@@ -1,4 +1,4 @@
-"""Fills the `data` or the `pictures` folder from the downloaded wheels."""
+"""Fills the `data`, `cuda` or `pictures` folder from the downloaded wheels."""
 
 import argparse
 from fnmatch import filter as matching
@@ -13,7 +13,16 @@ FILES = {
         ("onnxruntime", "*/libonnxruntime.so.*", "libonnxruntime.so"),
         ("onnxruntime", "onnxruntime/LICENSE", "LICENSE.onnxruntime"),
         ("onnxruntime", "*/ThirdPartyNotices.txt", "NOTICES.onnxruntime"),
+        ("onnxruntime_ep_webgpu", "*.so", "libonnxruntime_providers_webgpu.so"),
+        ("onnxruntime_ep_webgpu", "*/ThirdPartyNotices.txt", "NOTICES.onnxruntime-webgpu"),
         ("mediapipe", "*.dist-info/LICENSE", "LICENSE.mediapipe"),
+    ],
+    "cuda": [
+        ("onnxruntime_gpu", "*/libonnxruntime.so.*", "libonnxruntime.so"),
+        *(
+            ("onnxruntime_gpu", f"*/{name}", name)
+            for name in (f"libonnxruntime_providers_{it}.so" for it in ("shared", "cuda", "tensorrt"))
+        ),
     ],
     "pictures": [("scikit_image", f"skimage/data/{name}", name) for name in ("astronaut.png", "coffee.png")],
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use glam::Vec2;
 
 use crate::frame::{FrameMut, FrameRef};
-use crate::{Rect, Result, Workers};
+use crate::{Engine, Rect, Result, Workers};
 
 /// What comes with a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,8 +26,21 @@ pub enum Outcome {
 pub trait Effect: Sized + Send + 'static {
     type Settings: Clone + Send + 'static;
 
+    /// Whether the frame must never show. Such an effect is applied even if its analysis has failed.
+    const CONCEALS: bool = false;
+
     /// Loads the models and other files that `settings` call for.
-    fn new(settings: &Self::Settings) -> Result<Self>;
+    fn load(settings: &Self::Settings, engine: &Engine) -> Result<Self>;
+
+    /// As [`load`](Self::load), with each network where it is fastest.
+    fn new(settings: &Self::Settings) -> Result<Self> {
+        Self::load(settings, &Engine::default())
+    }
+
+    /// Whether these settings leave every frame alone, so that none need even be analysed.
+    fn is_idle(_settings: &Self::Settings) -> bool {
+        false
+    }
 
     /// Whether an effect made for `a` has the files that `b` calls for. One that has not goes on
     /// with those it has; all other settings may change at any frame.
@@ -40,16 +53,20 @@ pub trait Effect: Sized + Send + 'static {
 
     fn analyse(&mut self, frame: &FrameRef, settings: &Self::Settings, context: &Context) -> Result<Outcome>;
 
-    /// Writes the result for the frame last analysed, `source`, to a frame of the same description.
+    /// Writes the result for `source` to a frame of the same description. `source` is the frame last
+    /// analysed or, to save time, a later one like it.
     fn apply(&mut self, source: &FrameRef, target: &mut FrameMut, workers: Workers);
 
-    /// Replaces the frame last analysed with its result.
+    /// As [`apply`](Self::apply), with `frame` as both.
     fn apply_in_place(&mut self, frame: &mut FrameMut, workers: Workers);
 
     /// The faces in the frame last analysed, where they are in its result.
     fn faces(&self) -> Vec<Rect> {
         Vec::new()
     }
+
+    /// Whether the frame last analysed began a new shot. Only an effect that follows motion can tell.
+    fn was_cut(&self) -> bool;
 
     /// Where a point of the frame last analysed is in its result, in fractions of the frame.
     fn locate(&self, point: Vec2) -> Vec2 {

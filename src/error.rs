@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use crate::Provider;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Each message names what is wrong and what to do about it.
@@ -24,6 +26,9 @@ pub enum Error {
     )]
     Model { name: String, cause: String },
 
+    #[error("Cannot start the {provider} execution provider: {cause}. Set execution-provider to auto or cpu")]
+    Provider { provider: Provider, cause: String },
+
     #[error("The model {name} failed to run: {cause}")]
     Inference { name: String, cause: String },
 
@@ -38,4 +43,10 @@ pub enum Error {
 
     #[error("Invalid frame: {0}")]
     Frame(String),
+
+    #[error("Cannot enhance PQ or HLG video, since the model knows only SDR. Tone-map it first")]
+    HighDynamicRange,
+
+    #[error("Cannot draw with OpenGL: {0}")]
+    Gl(String),
 }

@@ -23,6 +23,8 @@ mod error;
 mod face;
 pub mod frame;
 mod geometry;
+#[cfg(feature = "gl")]
+pub mod gl;
 mod inference;
 pub mod portrait;
 mod simd;
@@ -36,4 +38,5 @@ pub use effect::{Context, Effect, Outcome};
 pub use error::{Error, Result};
 pub use geometry::Rect;
 pub use glam::{Vec2, Vec3, vec2, vec3};
+pub use inference::{Engine, Placement, Provider};
 pub use workers::Workers;

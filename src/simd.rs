@@ -15,6 +15,15 @@ pub fn prefetch(bytes: &[u8], index: usize) {
     let _ = (bytes, index);
 }
 
+/// Whether one instruction rearranges a vector's bytes.
+#[inline(always)]
+pub fn has_shuffles<S: Simd>(simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return simd.level().as_sse4_2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    return !simd.level().is_fallback();
+}
+
 /// `table[index]` in each lane, for indices below 8.
 #[inline(always)]
 pub fn lookup<S: Simd>(simd: S, table: &[f32; 8], index: S::i32s) -> S::f32s {

@@ -4,7 +4,7 @@ pub use gridfx_scenes::{hash, texture};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::frame::{Frame, FrameBuf, FrameInfo, PixelFormat, Plane, Range};
+use crate::frame::{Depth, Frame, FrameBuf, FrameInfo, PixelFormat, Plane, Range};
 
 pub const PADDING: u8 = 0xa5;
 
@@ -19,11 +19,17 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 /// Random samples, in rows that are followed by `padding` bytes of [`PADDING`], but for the last.
 pub fn noise(info: FrameInfo, padding: usize, seed: u32) -> FrameBuf {
+    let used = match info.format.depth() {
+        Depth::Byte => [0xff; 2],
+        Depth::Word { shift } => (1023u16 << shift).to_le_bytes(),
+    };
     let planes = (0..info.format.planes()).map(|plane| {
         let [bytes, rows] = info.plane_size(plane);
         let stride = bytes + padding;
         let byte = |index: usize| match index % stride {
-            x if x < bytes => (256.0 * hash(seed + plane as u32, x as i32, (index / stride) as i32)) as u8,
+            x if x < bytes => {
+                (256.0 * hash(seed + plane as u32, x as i32, (index / stride) as i32)) as u8 & used[x % 2]
+            }
             _ => PADDING,
         };
         Plane { data: (0..stride * rows - padding).map(byte).collect(), stride }
@@ -42,6 +48,13 @@ pub fn picture_bytes(frame: &FrameBuf) -> Vec<u8> {
         }
     }
     picture
+}
+
+/// The largest difference between two pictures' bytes, in steps of the format's depth.
+pub fn worst_difference(format: PixelFormat, a: &[u8], b: &[u8]) -> u16 {
+    let depth = format.depth();
+    let pairs = a.chunks(depth.bytes()).zip(b.chunks(depth.bytes()));
+    pairs.map(|(a, b)| depth.steps((depth.read(a) - depth.read(b)).abs())).max().unwrap()
 }
 
 pub fn any_info() -> impl Strategy<Value = FrameInfo> {

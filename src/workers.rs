@@ -20,6 +20,20 @@ fn pool(name: &'static str, threads: usize) -> ThreadPool {
         .expect("cannot start worker threads")
 }
 
+/// Not generic, so that each kernel is compiled once.
+#[inline(never)]
+fn on_threads(threads: usize, work: &(dyn Fn() + Sync)) {
+    if threads <= 1 {
+        return work();
+    }
+    HELPERS.in_place_scope(|scope| {
+        for _ in 1..threads {
+            scope.spawn(|_| work());
+        }
+        work();
+    });
+}
+
 /// The threads and SIMD instructions that an effect may use. Neither changes its result.
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
@@ -74,15 +88,7 @@ impl Workers {
                 work(&mut scratch, job);
             }
         };
-        if threads <= 1 {
-            return drain();
-        }
-        HELPERS.in_place_scope(|scope| {
-            for _ in 1..threads {
-                scope.spawn(|_| drain());
-            }
-            drain();
-        });
+        on_threads(threads, &drain);
     }
 
     /// Starts `work` beside the caller, or does it at once if there is only one thread.

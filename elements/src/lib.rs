@@ -1,16 +1,28 @@
-//! The `gridfx` GStreamer plugin. An application can link it in with [`plugin_register_static`].
+//! The `gridfx` GStreamer plugin. An application can link it in with [`plugin_register_static`]:
+//!
+//! ```
+//! gst::init()?;
+//! gstgridfx::plugin_register_static()?;
+//! let element = gst::ElementFactory::make("wideportrait").property("fov", 90.0f32).build()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use gst::glib;
 
 mod base;
+mod cpu;
 mod edgedetect;
+#[cfg(feature = "gl")]
+mod gl;
 mod hdrnetenhance;
+mod kind;
 mod motionanimate;
 mod properties;
 mod wideportrait;
 
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     edgedetect::register(plugin)?;
+    edgedetect::replace_stock_element(plugin)?;
     hdrnetenhance::register(plugin)?;
     motionanimate::register(plugin)?;
     wideportrait::register(plugin)

@@ -7,7 +7,7 @@ use gridfx_scenes::colour;
 use gst_video::{VideoFormat, VideoInfo};
 use support::*;
 
-/// Made by `tests/data/enhance/make_models.py`.
+/// Made by `tests/python/make_enhance_models.py`.
 fn model(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../tests/data/enhance").join(name)
 }
@@ -64,7 +64,7 @@ fn no_strength_is_passthrough() {
 #[test]
 fn it_can_be_limited_to_wideportraits_faces() {
     let (info, picture) = (info(VideoFormat::Rgb, 640, 360), scene(640, 360));
-    let marked = Rig::new("wideportrait strength=0", &info).push(encode(&picture, &info));
+    let marked = Rig::new("wideportrait fov=10", &info).push(encode(&picture, &info));
     let result = decode(&Rig::new("hdrnetenhance region=roi", &info).push(marked), &info);
     let (face, wall) = ((128, 126), (500, 126));
     assert!(result[face][0] > picture[face][0] + 10 && result[wall] == picture[wall]);

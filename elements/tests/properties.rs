@@ -32,6 +32,8 @@ fn values(spec: &ParamSpec) -> String {
         format!("{} to {}", spec.minimum(), spec.maximum())
     } else if spec.is::<glib::ParamSpecUInt>() {
         "whole number".into()
+    } else if !spec.flags().contains(glib::ParamFlags::WRITABLE) {
+        "read-only".into()
     } else if spec.is::<glib::ParamSpecBoolean>() {
         "`true`, `false`".into()
     } else {
@@ -51,7 +53,17 @@ fn properties_say_when_they_can_be_set_and_start_at_their_defaults() {
     for subject in subjects() {
         let (_, properties) = own_properties(&subject.description);
         let fresh = gst::parse::launch(subject.description.split(' ').next().unwrap()).unwrap();
-        for spec in properties {
+        for spec in properties.iter().filter(|spec| spec.flags().contains(glib::ParamFlags::WRITABLE)) {
+            let numeric = spec.is::<glib::ParamSpecFloat>()
+                || spec.is::<glib::ParamSpecInt>()
+                || spec.is::<glib::ParamSpecUInt>();
+            let live = spec.flags().contains(gst::PARAM_FLAG_MUTABLE_PLAYING);
+            assert_eq!(
+                spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE),
+                numeric && live,
+                "{}",
+                spec.name()
+            );
             assert!(
                 spec.flags().intersects(gst::PARAM_FLAG_MUTABLE_PLAYING | gst::PARAM_FLAG_MUTABLE_READY),
                 "{}",
@@ -62,29 +74,45 @@ fn properties_say_when_they_can_be_set_and_start_at_their_defaults() {
     }
 }
 
+fn table(properties: &[ParamSpec]) -> String {
+    let mut table = String::from("| Property | Values | Default | Meaning |\n|---|---|---|---|\n");
+    for spec in properties {
+        let when =
+            if spec.flags().contains(gst::PARAM_FLAG_MUTABLE_READY) { " Set it before playing." } else { "" };
+        let default = if spec.flags().contains(glib::ParamFlags::WRITABLE) {
+            text(spec.default_value())
+        } else {
+            String::new()
+        };
+        writeln!(
+            table,
+            "| `{}` | {} | {default} | {}.{when} |",
+            spec.name(),
+            values(spec),
+            spec.blurb().unwrap()
+        )
+        .unwrap();
+    }
+    table
+}
+
+/// With `GRIDFX_UPDATE_DOCS` set, it rewrites the tables.
 #[test]
 fn the_manual_lists_the_properties() {
     for subject in subjects() {
         let (name, properties) = own_properties(&subject.description);
-        let mut table = String::from("| Property | Values | Default | Meaning |\n|---|---|---|---|\n");
-        for spec in properties {
-            let when = if spec.flags().contains(gst::PARAM_FLAG_MUTABLE_PLAYING) {
-                ""
+        let (own, shared): (Vec<_>, Vec<_>) =
+            properties.iter().cloned().partition(|spec| spec.owner_type() == properties[0].owner_type());
+        for (name, table) in [(&*name, table(&own)), ("pipelines", table(&shared))] {
+            let path = format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR"));
+            let page = std::fs::read_to_string(&path).unwrap();
+            let start = page.find("| Property |").expect("the page has a table of properties");
+            let found = page[start..].split_inclusive("\n\n").next().unwrap();
+            if std::env::var_os("GRIDFX_UPDATE_DOCS").is_some() {
+                std::fs::write(&path, page.replace(found, &format!("{table}\n"))).unwrap();
             } else {
-                " Set it before playing."
-            };
-            writeln!(
-                table,
-                "| `{}` | {} | {} | {}.{when} |",
-                spec.name(),
-                values(&spec),
-                text(spec.default_value()),
-                spec.blurb().unwrap()
-            )
-            .unwrap();
+                assert!(found == format!("{table}\n"), "docs/{name}.md should hold:\n\n{table}");
+            }
         }
-        let page = std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR")))
-            .unwrap_or_default();
-        assert!(page.contains(&format!("{table}\n")), "docs/{name}.md should hold:\n\n{table}");
     }
 }

@@ -68,7 +68,7 @@ fn regions_are_in_output_coordinates() {
         });
         (centres.collect::<Vec<_>>(), output.copy())
     };
-    let (found, marked) = face_in("wideportrait strength=0", encode(&scene(960, 540), &info));
+    let (found, marked) = face_in("wideportrait fov=10", encode(&scene(960, 540), &info));
     let &[(centre, width)] = &found[..] else { panic!("{found:?}") };
     assert!(centre.distance(vec2(0.2 * 960.0, 0.35 * 540.0)) < 20.0);
 

@@ -6,13 +6,14 @@ use ndarray::Array2;
 
 use super::canvas::Canvas;
 use crate::Workers;
-use crate::frame::{FrameMut, Plane};
+use crate::frame::{Depth, FrameMut, Plane, from_word, to_word};
 
 const ROWS_A_JOB: usize = 32;
 
 /// `target` must hold the moved figure on the stage. Every other byte of its picture is replaced.
 pub fn fill(canvas: &Canvas, occlusion: &Array2<f32>, target: &mut FrameMut, workers: Workers) {
     let info = *canvas.backdrop.info();
+    let depth = info.format.depth();
     let (cell_rows, cell_columns) = (occlusion.nrows() - 1, occlusion.ncols() - 1);
     let runs: Vec<_> = (0..cell_rows).map(|row| runs(occlusion, row)).collect();
     let jobs = target.planes.iter_mut().enumerate().flat_map(|(plane, Plane { data, stride })| {
@@ -22,7 +23,8 @@ pub fn fill(canvas: &Canvas, occlusion: &Array2<f32>, target: &mut FrameMut, wor
     });
     workers.run(jobs, |(), (plane, first_row, band)| {
         let [[left, top], [right, bottom]] = canvas.stage_in(plane);
-        let cell_start = |column: usize| left + (right - left) * column / cell_columns;
+        let cell_start =
+            |column: usize| left + (right - left) / depth.bytes() * column / cell_columns * depth.bytes();
         for (y, row) in (first_row..).zip(band.data.chunks_mut(band.stride)) {
             let backdrop = canvas.backdrop.row(plane, y);
             let copy =
@@ -43,7 +45,12 @@ pub fn fill(canvas: &Canvas, occlusion: &Array2<f32>, target: &mut FrameMut, wor
                 if *clear {
                     copy(row, bytes);
                 } else {
-                    fade(&mut row[bytes.clone()], &backdrop[bytes], [hidden(cells.start), hidden(cells.end)]);
+                    fade(
+                        depth,
+                        &mut row[bytes.clone()],
+                        &backdrop[bytes],
+                        [hidden(cells.start), hidden(cells.end)],
+                    );
                 }
             }
         }
@@ -72,14 +79,24 @@ fn runs(occlusion: &Array2<f32>, row: usize) -> Vec<Run> {
 }
 
 /// The figure's share goes in a straight line from the first of `shares` to the second.
-fn fade(figure: &mut [u8], backdrop: &[u8], shares: [f32; 2]) {
+fn fade(depth: Depth, figure: &mut [u8], backdrop: &[u8], shares: [f32; 2]) {
     const ONE: f32 = 65536.0;
-    let step = ((shares[1] - shares[0]) * ONE / figure.len().max(1) as f32) as i32;
-    let mut share = (shares[0] * ONE) as i32 + step / 2;
-    for (figure, &backdrop) in figure.iter_mut().zip(backdrop) {
-        *figure = (i32::from(backdrop)
-            + (((i32::from(*figure) - i32::from(backdrop)) * share + (1 << 15)) >> 16))
-            as u8;
+    let step = ((shares[1] - shares[0]) * ONE / (figure.len() / depth.bytes()).max(1) as f32) as i32;
+    let mut share = (shares[0] * ONE) as i32 + step / 2 - step;
+    let mut mix = |figure: u16, backdrop: u16| {
         share += step;
+        (i32::from(backdrop) + (((i32::from(figure) - i32::from(backdrop)) * share + (1 << 15)) >> 16)) as u16
+    };
+    match depth {
+        Depth::Byte => {
+            for (figure, &backdrop) in figure.iter_mut().zip(backdrop) {
+                *figure = mix((*figure).into(), backdrop.into()) as u8;
+            }
+        }
+        Depth::Word { shift } => {
+            for (figure, &backdrop) in figure.as_chunks_mut().0.iter_mut().zip(backdrop.as_chunks().0) {
+                *figure = to_word(mix(from_word(*figure, shift), from_word(backdrop, shift)), shift);
+            }
+        }
     }
 }

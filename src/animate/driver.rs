@@ -106,6 +106,10 @@ impl Driver {
         }
     }
 
+    pub fn was_cut(&self) -> bool {
+        self.follower.was_cut()
+    }
+
     pub fn advance(
         &mut self,
         frame: &FrameRef,

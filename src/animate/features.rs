@@ -17,16 +17,17 @@ const ROWS_A_JOB: usize = 12;
 const MARGIN_CELLS: f32 = 1.3;
 
 /// Some rows of one feature, in the components that share a subsampling.
-struct Job {
+pub struct Job {
     feature: usize,
     components: Range<usize>,
     /// In samples.
     columns: Range<usize>,
     rows: Range<usize>,
-    drawn: Vec<([usize; 2], [u8; 3])>,
+    /// Samples and their codes.
+    pub drawn: Vec<([usize; 2], [f32; 3])>,
 }
 
-pub fn draw(canvas: &Canvas, puppet: &Puppet, field: &Field, target: &mut FrameMut, workers: Workers) {
+pub fn paint(canvas: &Canvas, puppet: &Puppet, field: &Field, workers: Workers) -> Vec<Job> {
     let info = canvas.backdrop.info();
     let components = info.format.colour_components();
     let painter = Painter::new(canvas, puppet, field);
@@ -50,11 +51,15 @@ pub fn draw(canvas: &Canvas, puppet: &Puppet, field: &Field, target: &mut FrameM
         }
     }
     workers.run(&mut jobs, |scratch, job| painter.paint(job, scratch));
-    for job in jobs {
-        for (index, component) in job.components.clone().zip(&components[job.components]) {
-            let plane = &mut target.planes[component.plane];
-            for ([column, row], codes) in &job.drawn {
-                plane.data[row * plane.stride + column * component.step + component.offset] = codes[index];
+    jobs
+}
+
+pub fn draw(painted: &[Job], target: &mut FrameMut) {
+    let components = target.info().format.colour_components();
+    for job in painted {
+        for (index, component) in job.components.clone().zip(&components[job.components.clone()]) {
+            for &(sample, codes) in &job.drawn {
+                target.set_sample(component, sample, codes[index]);
             }
         }
     }
@@ -127,15 +132,16 @@ impl<'a> Painter<'a> {
             shades.clear();
             shades.extend(places.iter().map(|&(_, place)| self.puppet.shade(job.feature, place, softness)));
             job.drawn.extend(places.iter().zip(&*shades).map(|(&(column, _), shade)| {
-                let mut codes =
-                    (encoding.transform_point3(shade.paint) * shade.paint_share() + 0.5).to_array();
+                let mut codes = (encoding.transform_point3(info.transfer.signal(shade.paint))
+                    * shade.paint_share())
+                .to_array();
                 for &(point, share) in shade.taps.iter().filter(|&&(_, share)| share > 0.0) {
                     let taps = Taps::new(portrait_to_samples.transform_point2(point), samples);
                     for (index, component) in job.components.clone().zip(components) {
                         codes[index] += share * taps.read(figure, component);
                     }
                 }
-                ([column, row], codes.map(|code| code as u8))
+                ([column, row], codes)
             }));
         }
     }
@@ -165,11 +171,11 @@ impl Taps {
 
     #[inline(always)]
     fn read(&self, frame: &FrameBuf, component: &Component) -> f32 {
-        let plane = &frame.planes[component.plane];
+        let (plane, depth) = (&frame.planes[component.plane], frame.info().format.depth());
         let bytes = self.columns.map(|column| column * component.step + component.offset);
         let row = |tap: usize| {
             let row = &plane.data[self.rows[tap] * plane.stride..];
-            Vec4::from(bytes.map(|byte| f32::from(row[byte]))) * self.weights[1][tap]
+            Vec4::from(bytes.map(|byte| depth.read(&row[byte..]))) * self.weights[1][tap]
         };
         (row(0) + row(1) + row(2) + row(3)).dot(self.weights[0])
     }

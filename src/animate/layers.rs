@@ -11,7 +11,7 @@ use crate::face::landmarks::SKIN;
 use crate::face::{Head, segment_people};
 use crate::frame::{FrameRef, Thumbnailer};
 use crate::geometry::{sample, smoothstep};
-use crate::{Rect, Result, Workers};
+use crate::{Engine, Rect, Result, Workers};
 
 /// Nothing moves beyond this. Like all places here, it is in widths of the face from the head's origin.
 const SCOPE: Rect = Rect { min: vec2(-2.75, -2.0), max: vec2(2.75, 3.5) };
@@ -44,7 +44,13 @@ pub struct Layers {
 
 impl Layers {
     /// `bounds` are those of the whole picture.
-    pub fn new(picture: &FrameRef, bounds: Rect, head: &Head, workers: Workers) -> Result<Self> {
+    pub fn new(
+        engine: &Engine,
+        picture: &FrameRef,
+        bounds: Rect,
+        head: &Head,
+        workers: Workers,
+    ) -> Result<Self> {
         let scope = Rect { min: SCOPE.min.max(bounds.min), max: SCOPE.max.min(bounds.max) };
         let in_picture = |point: Vec2| ((point - bounds.min) / bounds.size()).clamp(Vec2::ZERO, Vec2::ONE);
         let crop = Rect { min: in_picture(scope.min), max: in_picture(scope.max) };
@@ -55,7 +61,7 @@ impl Layers {
         let level = (head.pose.rotation * Vec3::X).truncate().normalize_or(Vec2::X);
         let upright = |cell| vec2(level.x, -level.y).rotate(place(cell));
 
-        let people = segment_people(picture, crop, workers)?;
+        let people = segment_people(engine, picture, crop, workers)?;
         let distances = no_steeper_than(
             1.0,
             Array2::from_shape_fn(shape, |cell| {

@@ -11,6 +11,8 @@ mod eye;
 mod features;
 mod field;
 mod gesture;
+#[cfg(feature = "gl")]
+mod gl;
 mod head_movement;
 mod layers;
 mod mouth;
@@ -32,8 +34,8 @@ use self::portrait::Portrait;
 use self::scene::Scene;
 pub use self::settings::{Fit, Mode, Mouth, Neutral, Settings};
 use crate::face::Follower;
-use crate::frame::{FrameMut, FrameRef};
-use crate::{Context, Effect, Error, Outcome, Rect, Result, Workers};
+use crate::frame::{FrameInfo, FrameMut, FrameRef};
+use crate::{Context, Effect, Engine, Error, Outcome, Rect, Result, Workers};
 
 pub struct MotionAnimate {
     driver: Driver,
@@ -42,14 +44,33 @@ pub struct MotionAnimate {
     overlay: Overlay,
 }
 
+impl MotionAnimate {
+    /// Follows the driver in `picture`, for frames like `info`. After a failure the last pose can still be drawn.
+    fn perform(
+        &mut self,
+        picture: &FrameRef,
+        info: &FrameInfo,
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Outcome> {
+        let context = Context { elapsed: context.elapsed.filter(|_| self.scene.has_begun()), ..*context };
+        self.scene.prepare(info, settings.fit);
+        self.overlay = settings.overlay;
+        self.performance = self.driver.advance(picture, self.scene.head(), settings, &context)?;
+        Ok(Outcome::Changed)
+    }
+}
+
 impl Effect for MotionAnimate {
     type Settings = Settings;
 
-    fn new(settings: &Settings) -> Result<Self> {
+    const CONCEALS: bool = true;
+
+    fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         let path = settings.source_image.as_deref().ok_or(Error::NoSourceImage)?;
-        let mut follower = Follower::load()?;
+        let mut follower = Follower::load(engine)?;
         Ok(Self {
-            scene: Scene::new(Portrait::load(path, &mut follower)?.into()),
+            scene: Scene::new(Portrait::load(engine, path, &mut follower)?.into()),
             driver: Driver::new(follower, settings),
             performance: Performance::default(),
             overlay: settings.overlay,
@@ -65,11 +86,11 @@ impl Effect for MotionAnimate {
     }
 
     fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
-        let context = Context { elapsed: context.elapsed.filter(|_| self.scene.has_begun()), ..*context };
-        self.scene.prepare(frame.info(), settings.fit);
-        self.performance = self.driver.advance(frame, self.scene.head(), settings, &context)?;
-        self.overlay = settings.overlay;
-        Ok(Outcome::Changed)
+        self.perform(frame, frame.info(), settings, context)
+    }
+
+    fn was_cut(&self) -> bool {
+        self.driver.was_cut()
     }
 
     fn apply(&mut self, _: &FrameRef, target: &mut FrameMut, workers: Workers) {

@@ -2,7 +2,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::canvas::Canvas;
 use super::field::Field;
-use crate::frame::{FrameMut, draw_line};
+use crate::frame::Line;
 
 const GREEN: Vec3 = vec3(0.1, 1.0, 0.2);
 const YELLOW: Vec3 = vec3(1.0, 0.9, 0.1);
@@ -22,15 +22,15 @@ pub enum Overlay {
 
 impl Overlay {
     /// `keypoints` are in fractions of the frame.
-    pub(super) fn draw(self, frame: &mut FrameMut, canvas: &Canvas, field: &Field, keypoints: &[Vec2]) {
-        let size = frame.info().size();
+    pub(super) fn lines(self, canvas: &Canvas, field: &Field, keypoints: &[Vec2]) -> Vec<Line> {
+        let (size, mut lines) = (canvas.backdrop.info().size(), Vec::new());
         match self {
             Self::None => {}
             Self::Keypoints => {
                 let arm = 0.005 * canvas.placement.matrix2.y_axis.y / size;
                 for &point in keypoints {
                     for arm in [vec2(arm.x, 0.0), vec2(0.0, arm.y)] {
-                        draw_line(frame, point - arm, point + arm, GREEN);
+                        lines.push(Line { ends: [point - arm, point + arm], rgb: GREEN });
                     }
                 }
             }
@@ -42,9 +42,13 @@ impl Overlay {
                     let vertex = field.whole.vertex(column, row) * canvas.stage.size();
                     let origin =
                         canvas.figure_corner + vertex + field.whole.offset(column, row) * canvas.stage.size();
-                    draw_line(frame, origin / size, (canvas.stage.min + vertex) / size, YELLOW);
+                    lines.push(Line {
+                        ends: [origin / size, (canvas.stage.min + vertex) / size],
+                        rgb: YELLOW,
+                    });
                 }
             }
         }
+        lines
     }
 }

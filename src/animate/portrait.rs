@@ -15,7 +15,7 @@ use super::teeth::Palette;
 use crate::face::landmarks::{CHEEKS, EYES, LIPS, MID_LOWER_LIP, SKIN};
 use crate::face::{Follower, Head};
 use crate::frame::{Frame, FrameInfo, PixelFormat, Plane, open_still};
-use crate::{Context, Error, Rect, Result};
+use crate::{Context, Engine, Error, Rect, Result};
 
 /// A larger image is reduced as it is loaded, to bound the memory that it holds.
 const MOST_SIDE: u32 = 4608;
@@ -36,7 +36,7 @@ pub struct Portrait {
 }
 
 impl Portrait {
-    pub fn load(path: &Path, follower: &mut Follower) -> Result<Self> {
+    pub fn load(engine: &Engine, path: &Path, follower: &mut Follower) -> Result<Self> {
         let image = over_black(open_still(path, MOST_SIDE)?);
         let info = FrameInfo::new(PixelFormat::Rgb, image.width() as usize, image.height() as usize);
         let picture =
@@ -63,7 +63,7 @@ impl Portrait {
             eyes,
             lips: mouth::snap_to_seam(Outline::new(&LIPS, &points), |point| colour(point).element_sum()),
             palette: palette(&points, colour),
-            layers: Layers::new(&picture, bounds, &head, context.workers)?,
+            layers: Layers::new(engine, &picture, bounds, &head, context.workers)?,
             image,
             bounds,
             head,

@@ -12,16 +12,24 @@ use super::portrait::Portrait;
 use super::puppet::Puppet;
 use super::{Fit, Overlay, backdrop, features};
 use crate::face::Head;
-use crate::frame::{FrameInfo, FrameMut};
+use crate::frame::{FrameInfo, FrameMut, Line};
 use crate::warp::{Interpolation, Remapper};
 use crate::{Rect, Workers};
 
 pub struct Scene {
     portrait: Arc<Portrait>,
-    canvas: Option<Canvas>,
+    canvas: Option<Arc<Canvas>>,
     successor: Option<Successor>,
     remapper: Remapper,
     face: Option<Rect>,
+}
+
+/// All that is drawn for one frame.
+pub struct Drawing {
+    pub canvas: Arc<Canvas>,
+    pub field: Field,
+    pub features: Vec<features::Job>,
+    pub lines: Vec<Line>,
 }
 
 /// A new portrait, whose canvas is being made while the old one plays on.
@@ -70,14 +78,29 @@ impl Scene {
         if let Some(successor) = &mut self.successor
             && let Some(canvas) = successor.canvas.take_if(|canvas| canvas.is_finished())
         {
-            self.canvas = Some(canvas.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            self.canvas = Some(canvas.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).into());
             self.portrait = Arc::clone(&successor.portrait);
             self.successor = None;
         }
         // Both fields of an interlaced frame show the same moment.
         let info = FrameInfo { interlaced: false, ..*info };
         self.canvas.take_if(|canvas| (*canvas.backdrop.info(), canvas.fit) != (info, fit));
-        self.canvas.get_or_insert_with(|| Canvas::new(&self.portrait, info, fit));
+        self.canvas.get_or_insert_with(|| Canvas::new(&self.portrait, info, fit).into());
+    }
+
+    pub fn pose(&mut self, performance: &Performance, overlay: Overlay, workers: Workers) -> Drawing {
+        let canvas = self.canvas.as_ref().expect("a frame is analysed before it is applied to");
+        let puppet = Puppet::new(&self.portrait, performance);
+        let field = Field::new(&self.portrait, canvas, &puppet, workers);
+        let features = features::paint(canvas, &puppet, &field, workers);
+        let in_frame = |&point: &Vec2| {
+            let carried = point + puppet.carry(point, self.portrait.layers.binding(point));
+            canvas.placement.transform_point2(carried) / canvas.backdrop.info().size()
+        };
+        let keypoints: Vec<_> = puppet.keypoints.iter().map(in_frame).collect();
+        let lines = overlay.lines(canvas, &field, &keypoints);
+        self.face = Rect::enclosing(keypoints).visible();
+        Drawing { canvas: Arc::clone(canvas), field, features, lines }
     }
 
     /// Writes every sample of `target`, and reads none that it has not written.
@@ -88,9 +111,7 @@ impl Scene {
         target: &mut FrameMut,
         workers: Workers,
     ) {
-        let canvas = self.canvas.as_ref().expect("a frame is analysed before it is applied to");
-        let puppet = Puppet::new(&self.portrait, performance);
-        let field = Field::new(&self.portrait, canvas, &puppet, workers);
+        let Drawing { canvas, field, features, lines } = self.pose(performance, overlay, workers);
         self.remapper.remap(
             &field.whole,
             Interpolation::Bicubic,
@@ -98,16 +119,9 @@ impl Scene {
             &mut canvas.stage_of(target),
             workers,
         );
-        backdrop::fill(canvas, &field.occlusion, target, workers);
-        features::draw(canvas, &puppet, &field, target, workers);
-
-        let in_frame = |&point: &Vec2| {
-            let carried = point + puppet.carry(point, self.portrait.layers.binding(point));
-            canvas.placement.transform_point2(carried) / canvas.backdrop.info().size()
-        };
-        let keypoints: Vec<_> = puppet.keypoints.iter().map(in_frame).collect();
-        overlay.draw(target, canvas, &field, &keypoints);
-        self.face = Rect::enclosing(keypoints).visible();
+        backdrop::fill(&canvas, &field.occlusion, target, workers);
+        features::draw(&features, target);
+        target.draw_lines(&lines);
     }
 }
 
@@ -127,7 +141,8 @@ mod tests {
 
     static PORTRAIT: LazyLock<Arc<Portrait>> = LazyLock::new(|| {
         let path = gridfx_scenes::picture_path("astronaut.png");
-        Arc::new(Portrait::load(&path, &mut Follower::load().unwrap()).unwrap())
+        let engine = crate::Engine::default();
+        Arc::new(Portrait::load(&engine, &path, &mut Follower::load(&engine).unwrap()).unwrap())
     });
 
     proptest! {

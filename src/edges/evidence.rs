@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use super::grey::BAND_ROWS;
 use crate::Workers;
-use crate::frame::{FrameBuf, FrameRef};
+use crate::frame::{FrameBuf, FrameInfo, FrameRef};
 use crate::temporal::{Motion, retention};
 use crate::warp::{Interpolation, Mesh, Remapper};
 
@@ -12,11 +12,28 @@ const MESH_CELLS: usize = 32;
 /// Less movement than this share of the frame is the flow's own noise. Following it would blur.
 const STILL: f32 = 1.0 / 2000.0;
 
+/// The differences between frames that are taken for noise: in grey levels, and in 255ths of probability.
+pub const SENSOR_NOISE: i16 = 8;
+pub const NETWORK_NOISE: i16 = 48;
+
 #[derive(Default)]
 pub struct Evidence {
     average: Option<FrameBuf>,
     moved: Option<FrameBuf>,
     remapper: Remapper,
+}
+
+/// The map from each point to where it was.
+pub fn origins(motion: &Motion, info: &FrameInfo) -> Mesh {
+    let shape = info.shape();
+    Mesh::identity(MESH_CELLS, MESH_CELLS).then(|point| {
+        let origin = motion.origin(point).point;
+        if ((origin - point) * shape).length() < STILL { point } else { origin }
+    })
+}
+
+pub fn kept_128ths(motion: &Motion, smoothing: f32) -> i16 {
+    (128.0 * retention(smoothing, motion.elapsed)) as i16
 }
 
 impl Evidence {
@@ -36,11 +53,7 @@ impl Evidence {
             average.copy_from(fresh, workers);
             return average;
         };
-        let shape = fresh.info().shape();
-        let mesh = Mesh::identity(MESH_CELLS, MESH_CELLS).then(|point| {
-            let origin = motion.origin(point).point;
-            if ((origin - point) * shape).length() < STILL { point } else { origin }
-        });
+        let mesh = origins(motion, fresh.info());
         if mesh.reach(fresh.info().size()) > 0.0 {
             let moved = FrameBuf::reuse(&mut self.moved, fresh.info());
             self.remapper.remap(
@@ -52,7 +65,7 @@ impl Evidence {
             );
             std::mem::swap(average, moved);
         }
-        let keep = (128.0 * retention(smoothing, motion.elapsed)) as i16;
+        let keep = kept_128ths(motion, smoothing);
         workers.run(average.rows_mut(BAND_ROWS), |(), (top, rows)| {
             dispatch!(workers.simd, _ => for (y, row) in (top..).zip(rows.chunks_exact_mut(fresh.info().width)) {
                 for (past, &now) in row.iter_mut().zip(fresh.row(0, y)) {

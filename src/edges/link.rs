@@ -39,12 +39,18 @@ impl EdgeMap {
         (self.width, self.height)
     }
 
-    fn stride(&self) -> usize {
+    /// Words from one row to the next.
+    pub fn stride(&self) -> usize {
         self.width.div_ceil(Bits::BITS as usize) + 1
     }
 
     pub fn row(&self, y: usize) -> &[Bits] {
         &self.edges[y * self.stride()..][..self.stride() - 1]
+    }
+
+    #[cfg(feature = "gl")]
+    pub fn words(&self) -> &[Bits] {
+        &self.edges
     }
 
     /// Has `mark` set the weak and strong pixels of each band. Bands are linked within themselves in

@@ -1,27 +1,19 @@
 //! Draws the result: each pixel is a foreground over a background, by how much of it is covered.
 
 use fearless_simd::{dispatch, prelude::*};
-use glam::Vec3;
 
 use super::grey::BAND_ROWS;
-use super::link::{Bits, EdgeMap};
-use super::ridge::{CERTAIN, LEVEL, RidgeMap};
+use super::link::Bits;
+use super::maps::Maps;
+use super::plan::{Coverage, Style};
+use super::ridge::{CERTAIN, LEVEL};
 use crate::Workers;
-use crate::frame::{Band, FrameMut, FrameRef, Row};
-
-#[derive(Clone, Copy)]
-pub enum Coverage<'a> {
-    Edges(&'a EdgeMap),
-    /// The edges where the map is at least this strong.
-    Gated(&'a EdgeMap, &'a RidgeMap, i16),
-    Strength(&'a RidgeMap),
-}
+use crate::frame::{Band, Depth, FrameMut, FrameRef, Row, from_word, to_word};
 
 pub struct Painter<'a> {
-    pub coverage: Coverage<'a>,
-    /// A colour, or `None` for the picture's own.
-    pub foreground: Option<Vec3>,
-    pub background: Option<Vec3>,
+    pub style: Style,
+    /// They take the frame's rows in turn.
+    pub fields: &'a [Maps],
 }
 
 #[derive(Default)]
@@ -29,35 +21,6 @@ struct Scratch {
     rows: [Row; 2],
     covered: [Vec<u8>; 2],
     halved: Vec<u8>,
-}
-
-impl Coverage<'_> {
-    /// From 0 to 255, for a whole number of words.
-    #[inline(always)]
-    fn row<S: Simd>(self, simd: S, y: usize, covered: &mut [u8]) {
-        if let Self::Edges(edges) | Self::Gated(edges, ..) = self {
-            for (bits, word) in edges.row(y).iter().zip(covered.as_chunks_mut::<{ Bits::BITS as usize }>().0)
-            {
-                for (index, pixels) in word.chunks_exact_mut(S::u8s::LEN).enumerate() {
-                    S::mask8s::from_bitmask(simd, bits >> (index * S::u8s::LEN))
-                        .to_vector()
-                        .cast_unsigned()
-                        .store_slice(pixels);
-                }
-            }
-        }
-        match self {
-            Self::Edges(_) => {}
-            Self::Gated(_, map, least) => {
-                covered.iter_mut().zip(map.row(y)).for_each(|(covered, strength)| {
-                    *covered = if strength.0 as i16 >= least { *covered } else { 0 }
-                })
-            }
-            Self::Strength(map) => covered.iter_mut().zip(map.row(y)).for_each(|(covered, strength)| {
-                *covered = ((strength.0.min(CERTAIN as u16) + LEVEL as u16 / 2) / LEVEL as u16) as u8
-            }),
-        }
-    }
 }
 
 impl Painter<'_> {
@@ -69,59 +32,110 @@ impl Painter<'_> {
         );
     }
 
+    /// From 0 to 255, for a whole number of words.
+    #[inline(always)]
+    fn coverage<S: Simd>(&self, simd: S, y: usize, covered: &mut [u8]) {
+        let (Maps { edges, ridges, .. }, y) = (&self.fields[y % self.fields.len()], y / self.fields.len());
+        if let Coverage::Edges | Coverage::Gated(_) = self.style.coverage {
+            for (bits, word) in edges.row(y).iter().zip(covered.as_chunks_mut::<{ Bits::BITS as usize }>().0)
+            {
+                for (index, pixels) in word.chunks_exact_mut(S::u8s::LEN).enumerate() {
+                    S::mask8s::from_bitmask(simd, bits >> (index * S::u8s::LEN))
+                        .to_vector()
+                        .cast_unsigned()
+                        .store_slice(pixels);
+                }
+            }
+        }
+        match self.style.coverage {
+            Coverage::Edges => {}
+            Coverage::Gated(least) => {
+                covered.iter_mut().zip(ridges.row(y)).for_each(|(covered, strength)| {
+                    *covered = if strength.0 as i16 >= least { *covered } else { 0 }
+                })
+            }
+            Coverage::Ridges => covered.iter_mut().zip(ridges.row(y)).for_each(|(covered, strength)| {
+                *covered = ((strength.0.min(CERTAIN as u16) + LEVEL as u16 / 2) / LEVEL as u16) as u8
+            }),
+        }
+    }
+
     #[inline(always)]
     fn band<S: Simd>(&self, simd: S, band: &mut Band, Scratch { rows, covered, halved }: &mut Scratch) {
-        let info = *band.target.info();
-        let components = info.format.colour_components();
-        let [foreground, background] =
-            [self.foreground, self.background].map(|colour| colour.map(|rgb| info.codes(rgb)));
+        let (info, Style { foreground, background, strength, .. }) = (*band.target.info(), self.style);
+        let (components, depth) = (info.format.colour_components(), info.format.depth());
+        let colours = [foreground, background]
+            .map(|colour| colour.map(|rgb| info.codes(rgb).map(|code| depth.steps(code))));
         let needs_input =
-            foreground.is_none() || background.is_none() || info.format.components().len() > components.len();
-        let down = components[components.len() - 1].subsampling[1];
+            colours.contains(&None) || strength < 255 || info.format.components().len() > components.len();
         covered
             .iter_mut()
             .chain([&mut *halved])
             .for_each(|row| row.resize((info.width + 1).next_multiple_of(Bits::BITS as usize), 0));
-        for first in (0..info.height).step_by(down) {
-            let count = down.min(info.height - first);
-            for index in 0..count {
+        for group in info.chroma_groups() {
+            for (index, y) in group.clone().enumerate() {
                 if needs_input {
-                    band.read(first + index, &mut rows[index])
+                    band.read(y, &mut rows[index])
                 } else {
                     rows[index].fit(&info)
                 }
-                self.coverage.row(simd, band.top + first + index, &mut covered[index]);
+                self.coverage(simd, band.top + y, &mut covered[index]);
                 covered[index][info.width] = covered[index][info.width - 1];
             }
-            if components[components.len() - 1].subsampling[0] == 2 {
-                let [above, below] = [&covered[0], &covered[count - 1]].map(|row| row.as_chunks::<2>().0);
+            if info.format.chroma_subsampling()[0] == 2 {
+                let [above, below] =
+                    [&covered[0], &covered[group.len() - 1]].map(|row| row.as_chunks::<2>().0);
                 for ((mean, a), b) in halved.iter_mut().zip(above).zip(below) {
                     *mean = ((u16::from(a[0]) + u16::from(a[1]) + u16::from(b[0]) + u16::from(b[1]) + 2) / 4)
                         as u8;
                 }
             }
-            for (index, row) in rows.iter_mut().enumerate().take(count) {
-                for (channel, component) in components
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, component)| index == 0 || component.subsampling[1] == 1)
+            for (index, (row, y)) in rows.iter_mut().zip(group).enumerate() {
+                for (channel, component) in components.iter().enumerate().take(if index == 0 { 3 } else { 1 })
                 {
                     let covered = if component.subsampling[0] == 2 { &*halved } else { &covered[index] };
-                    let [foreground, background] =
-                        [foreground, background].map(|codes| codes.map(|codes| codes[channel]));
-                    for (sample, &covered) in row.components[channel].iter_mut().zip(covered) {
-                        *sample = over(foreground.unwrap_or(*sample), background.unwrap_or(*sample), covered);
+                    let colours = colours.map(|colour| colour.map(|steps| steps[channel]));
+                    if strength < 255 {
+                        cover::<true>(depth, &mut row.components[channel], covered, colours, strength);
+                    } else {
+                        cover::<false>(depth, &mut row.components[channel], covered, colours, strength);
                     }
                 }
-                row.write(&mut band.target, first + index);
+                row.write(&mut band.target, y);
             }
         }
     }
 }
 
 #[inline(always)]
-fn over(foreground: u8, background: u8, covered: u8) -> u8 {
-    // Stretched to 0..=256, so that full cover is exact.
-    let covered = u16::from(covered) + u16::from(covered >> 7);
-    ((u16::from(foreground) * covered + u16::from(background) * (256 - covered) + 128) >> 8) as u8
+fn cover<const FADED: bool>(
+    depth: Depth,
+    samples: &mut [u8],
+    covered: &[u8],
+    [foreground, background]: [Option<u16>; 2],
+    strength: u8,
+) {
+    macro_rules! result {
+        ($sum:ty, $sample:expr, $covered:expr) => {{
+            let over = |top: u16, bottom: u16, share: u8| {
+                // Stretched to 0..=256, so that a full share is exact.
+                let share = <$sum>::from(share) + <$sum>::from(share >> 7);
+                ((<$sum>::from(top) * share + <$sum>::from(bottom) * (256 - share) + 128) >> 8) as u16
+            };
+            let result = over(foreground.unwrap_or($sample), background.unwrap_or($sample), $covered);
+            if FADED { over(result, $sample, strength) } else { result }
+        }};
+    }
+    match depth {
+        Depth::Byte => {
+            for (sample, &covered) in samples.iter_mut().zip(covered) {
+                *sample = result!(u16, u16::from(*sample), covered) as u8;
+            }
+        }
+        Depth::Word { shift } => {
+            for (word, &covered) in samples.as_chunks_mut().0.iter_mut().zip(covered) {
+                *word = to_word(result!(u32, from_word(*word, shift), covered), shift);
+            }
+        }
+    }
 }

@@ -6,6 +6,7 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions};
 use fearless_simd::dispatch;
 
 use super::grey::{BAND_ROWS, repeat_ends};
+use super::plan::Mix;
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
@@ -22,7 +23,7 @@ pub struct RidgeMap {
     strengths: Vec<U16>,
     width: usize,
     /// How far to look, in pixels, for a ridge's sides.
-    reach: usize,
+    pub reach: usize,
 }
 
 impl RidgeMap {
@@ -45,7 +46,7 @@ impl RidgeMap {
         let (small, width, height) = (probabilities.info(), self.width, self.height());
         let fine =
             probabilities.planes()[0].data.iter().map(|&level| U16::new(u16::from(level) * LEVEL as u16));
-        self.reach = 2 * width.div_ceil(small.width);
+
         if (small.width, small.height) == (width, height) {
             return self.strengths.iter_mut().zip(fine).for_each(|(strength, fine)| *strength = fine);
         }
@@ -71,22 +72,16 @@ impl RidgeMap {
     }
 
     /// Replaces each strength by `mix` of it and the gradient's, both in 0..1. A gradient of `half` is 0.5.
-    pub fn mix_gradient(
-        &mut self,
-        sobel: &Sobel,
-        half: i16,
-        workers: Workers,
-        mix: impl Fn(f32, f32) -> f32 + Sync,
-    ) {
+    pub fn mix_gradient(&mut self, sobel: &Sobel, half: i16, workers: Workers, mix: Mix) {
         let (width, half) = (self.width, f32::from(half.max(1)));
-        self.reach = 2;
+
         workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |(profile, scratch): &mut (Profile, _), (band, rows)| {
             profile.clear(width);
             dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
                 sobel.row(y, profile, scratch);
                 for (strength, &gradient) in row.iter_mut().zip(&*profile.parts().0) {
                     let (old, gradient) = (f32::from(strength.0) / f32::from(CERTAIN), f32::from(gradient));
-                    strength.0 = to_short(f32::from(CERTAIN) * mix(old, gradient / (gradient + half))) as u16;
+                    strength.0 = to_short(f32::from(CERTAIN) * mix.of(old, gradient / (gradient + half))) as u16;
                 }
             });
         });

@@ -45,6 +45,8 @@ pub struct Settings {
     pub auto_threshold: bool,
     /// The share of the previous evidence that is kept over 1/30 s.
     pub temporal_smoothing: f32,
+    /// How much of the result to show over the picture, from 0 to 1.
+    pub strength: f32,
     pub output: Output,
     /// The overlay's colour, as 0xRRGGBB.
     pub edge_colour: u32,
@@ -70,6 +72,7 @@ impl Settings {
         l2_gradient: false,
         auto_threshold: false,
         temporal_smoothing: 0.0,
+        strength: 1.0,
         output: Output::Edges,
         edge_colour: 0xff_0000,
         quality: Quality::Fast,

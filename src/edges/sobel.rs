@@ -5,7 +5,12 @@ use super::thin::{Direction, Profile, Strength};
 use crate::frame::FrameRef;
 
 /// tan 22.5°, in 65536ths, as OpenCV rounds it.
-const TAN_22_5: u32 = 2 * 13573;
+pub const TAN_22_5: u32 = 2 * 13573;
+
+/// For each aperture, the smoothing kernel and the derivative's.
+pub const KERNELS_3: [[i32; 3]; 2] = [[1, 2, 1], [-1, 0, 1]];
+pub const KERNELS_5: [[i32; 5]; 2] = [[1, 4, 6, 4, 1], [-1, -2, 0, 2, 1]];
+pub const KERNELS_7: [[i32; 7]; 2] = [[1, 6, 15, 20, 15, 6, 1], [-1, -4, -5, 0, 5, 4, 1]];
 
 #[derive(Clone, Copy)]
 pub struct Sobel<'a> {
@@ -16,16 +21,10 @@ pub struct Sobel<'a> {
 }
 
 impl Sobel<'_> {
-    /// What a threshold is multiplied by, to be compared with a magnitude.
-    pub fn threshold_scale(&self) -> f32 {
-        self.grey.info().range.black_and_span().1 / if self.aperture == 7 { 255.0 * 16.0 } else { 255.0 }
-    }
-
     #[inline(always)]
     fn gradients<const N: usize>(
         &self,
-        smooth: [i32; N],
-        derive: [i32; N],
+        [smooth, derive]: [[i32; N]; 2],
         y: usize,
         profile: &mut Profile,
         scratch: &mut [Vec<i16>; 2],
@@ -58,9 +57,9 @@ impl Strength for Sobel<'_> {
     #[inline(always)]
     fn row(&self, y: usize, profile: &mut Profile, scratch: &mut [Vec<i16>; 2]) {
         match self.aperture {
-            3 => self.gradients([1, 2, 1], [-1, 0, 1], y, profile, scratch),
-            5 => self.gradients([1, 4, 6, 4, 1], [-1, -2, 0, 2, 1], y, profile, scratch),
-            _ => self.gradients([1, 6, 15, 20, 15, 6, 1], [-1, -4, -5, 0, 5, 4, 1], y, profile, scratch),
+            3 => self.gradients(KERNELS_3, y, profile, scratch),
+            5 => self.gradients(KERNELS_5, y, profile, scratch),
+            _ => self.gradients(KERNELS_7, y, profile, scratch),
         }
     }
 }

@@ -8,9 +8,9 @@ use crate::Workers;
 use crate::frame::{FrameRef, Row};
 
 /// Pixels along the side of the blocks for which the filter is worked out. Windows are 3×3 blocks.
-const BLOCK: usize = 4;
+pub const BLOCK: usize = 4;
 /// Variance, in codes, at which a window is half edge and half detail.
-const EDGE_VARIANCE: f32 = 36.0;
+pub const EDGE_VARIANCE: f32 = 36.0;
 
 /// For each component and block, `[row, slope or offset, column]`: base = slope × input + offset.
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl BaseLayer {
         workers.run(a.zip(b).zip(c).enumerate(), |(rows, sums): &mut ([Row; BLOCK], [Vec<f32>; 2]), (block_row, ((a, b), c))| {
             dispatch!(workers.simd, _ => {
                 for (index, row) in rows.iter_mut().enumerate() {
-                    row.read(frame, (block_row * BLOCK + index).min(info.height - 1));
+                    row.read_bytes(frame, (block_row * BLOCK + index).min(info.height - 1));
                 }
                 for (index, moments) in [a, b, c].into_iter().enumerate().take(components.len()) {
                     let samples = rows.each_ref().map(|row| &row.components[index][..info.samples(&components[index])[0]]);

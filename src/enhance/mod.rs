@@ -1,6 +1,8 @@
 //! Fixes bad lighting with a learned bilateral grid of colour affines (HDRNet, Gharbi et al. 2017).
 
 mod detail;
+#[cfg(feature = "gl")]
+mod gl;
 mod grid;
 mod mask;
 mod predictor;
@@ -16,9 +18,9 @@ use self::mask::Mask;
 use self::predictor::Predictor;
 use self::render::Render;
 use self::slice::Table;
-use crate::frame::{FrameMut, FrameRef, Thumbnailer};
+use crate::frame::{FrameMut, FrameRef, Thumbnailer, Transfer};
 use crate::temporal::{GridSmoother, Lattice, Motion, MotionEstimator, Origin, retention};
-use crate::{Context, Effect, Outcome, Rect, Result, Workers};
+use crate::{Context, Effect, Engine, Error, Outcome, Rect, Result, Workers};
 
 /// A mask is smoothed at most this much, so that it keeps up with what it covers.
 const MOST_MASK_SMOOTHING: f32 = 0.7;
@@ -113,35 +115,11 @@ impl Limit {
 }
 
 impl HdrNetEnhance {
-    fn render(&self) -> Render<'_> {
-        Render {
-            affines: &self.affines,
-            weights: self.limit.as_ref().map(|limit| &limit.table),
-            base: self.base.as_ref().map(|(base, gain)| (base, *gain)),
+    /// All but the base layer, which takes the whole frame.
+    fn analyse_grids(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
+        if frame.info().transfer != Transfer::Sdr {
+            return Err(Error::HighDynamicRange);
         }
-    }
-}
-
-impl Effect for HdrNetEnhance {
-    type Settings = Settings;
-
-    fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self {
-            mask: settings.mask_file.as_deref().map(Mask::open).transpose()?,
-            predictor: Predictor::load(settings.model_file.as_deref())?,
-            motion: MotionEstimator::default(),
-            folded: Array3::default((0, 0, 0)),
-            affines: Table::default(),
-            limit: None,
-            base: None,
-        })
-    }
-
-    fn same_files(a: &Settings, b: &Settings) -> bool {
-        (&a.model_file, &a.mask_file) == (&b.model_file, &b.mask_file)
-    }
-
-    fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
         let smooths = settings.strength > 0.0 && settings.temporal_smoothing > 0.0;
         let motion = self.motion.advance_if(smooths, frame, context);
         if settings.strength <= 0.0 {
@@ -158,11 +136,54 @@ impl Effect for HdrNetEnhance {
             limit.advance(frame, self.mask.as_ref(), motion.as_ref(), settings, context);
         }
         self.base = settings.detail_split.then(|| self.base.take().unwrap_or_default());
-        if let Some((base, gain)) = &mut self.base {
-            base.fit(frame, context.workers);
+        if let Some((_, gain)) = &mut self.base {
             *gain = 1.0 + settings.strength * (settings.detail - 1.0);
         }
         Ok(Outcome::Changed)
+    }
+
+    fn render(&self) -> Render<'_> {
+        Render {
+            affines: &self.affines,
+            weights: self.limit.as_ref().map(|limit| &limit.table),
+            base: self.base.as_ref().map(|(base, gain)| (base, *gain)),
+        }
+    }
+}
+
+impl Effect for HdrNetEnhance {
+    type Settings = Settings;
+
+    fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
+        Ok(Self {
+            mask: settings.mask_file.as_deref().map(Mask::open).transpose()?,
+            predictor: Predictor::load(engine, settings.model_file.as_deref())?,
+            motion: MotionEstimator::default(),
+            folded: Array3::default((0, 0, 0)),
+            affines: Table::default(),
+            limit: None,
+            base: None,
+        })
+    }
+
+    fn is_idle(settings: &Settings) -> bool {
+        settings.strength <= 0.0
+    }
+
+    fn same_files(a: &Settings, b: &Settings) -> bool {
+        (&a.model_file, &a.mask_file) == (&b.model_file, &b.mask_file)
+    }
+
+    fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
+        let outcome = self.analyse_grids(frame, settings, context)?;
+        if let (Outcome::Changed, Some((base, _))) = (outcome, &mut self.base) {
+            base.fit(frame, context.workers);
+        }
+        Ok(outcome)
+    }
+
+    fn was_cut(&self) -> bool {
+        self.motion.was_cut()
     }
 
     fn apply(&mut self, source: &FrameRef, target: &mut FrameMut, workers: Workers) {

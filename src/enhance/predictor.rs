@@ -2,19 +2,22 @@
 
 use std::path::Path;
 
-use ndarray::{Array3, Array4, s};
+use ndarray::{Array3, Ix4, Ix6, s};
 
 use super::grid::{self, AFFINE};
 use crate::frame::{FrameRef, Thumbnailer};
 use crate::geometry::smoothstep;
-use crate::inference::{Model, Network, TensorSpec};
+use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::temporal::{GridSmoother, Lattice, Motion, Origin, retention};
-use crate::{Rect, Result, Workers};
+use crate::{Engine, Rect, Result, Workers};
 
 const SIDE: usize = 256;
 const ANY: i64 = TensorSpec::ANY;
-const INPUT: TensorSpec = TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] };
-const OUTPUTS: [TensorSpec; 1] = [TensorSpec { name: "grid", shape: &[1, ANY, ANY, ANY, 3, 4] }];
+const SIGNATURE: Signature = Signature {
+    inputs: &[TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] }],
+    outputs: &[TensorSpec { name: "grid", shape: &[1, ANY, ANY, ANY, 3, 4] }],
+    size: Size::Small,
+};
 const BUILT_IN: Model =
     Model::BuiltIn { name: "enhance.onnx", bytes: include_bytes!("../../models/enhance/enhance.onnx") };
 /// The most rows, columns and levels.
@@ -39,7 +42,7 @@ const DISTRUST: f32 = 4.0;
 pub struct Predictor {
     network: Network,
     thumbnailer: Thumbnailer,
-    image: Array4<f32>,
+
     fresh: Array3<f32>,
     smoother: GridSmoother,
     share_since_run: f32,
@@ -47,24 +50,26 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    pub fn load(file: Option<&Path>) -> Result<Self> {
+    pub fn load(engine: &Engine, file: Option<&Path>) -> Result<Self> {
         let mut predictor = Self {
-            network: Network::load(file.map_or(BUILT_IN, Model::File), &INPUT, &OUTPUTS)?,
+            network: Network::load(engine, file.map_or(BUILT_IN, Model::File), &SIGNATURE)?,
             thumbnailer: Thumbnailer::default(),
-            image: Array4::from_elem((1, 3, SIDE, SIDE), 0.5),
+
             fresh: grid::identity(),
             smoother: GridSmoother::default(),
             share_since_run: 0.0,
             unfollowed_light: 0.0,
         };
         // The grid's size may be known only once it has run.
-        predictor.run()?;
+        predictor.network.input::<Ix4>(0).fill(0.5);
+        predictor.run(Workers::new(1))?;
         Ok(predictor)
     }
 
     /// The network's grid for the thumbnail, unless it is not finite.
-    fn run(&mut self) -> Result<Option<Array3<f32>>> {
-        let [grid] = self.network.run(self.image.view())?;
+    fn run(&mut self, workers: Workers) -> Result<Option<Array3<f32>>> {
+        self.network.run(workers)?;
+        let grid = self.network.output::<Ix6>(0);
         let [rows, columns, levels] = [1, 2, 3].map(|axis| grid.shape()[axis]);
         if levels < 2 || rows.max(columns).max(levels) > LARGEST_GRID {
             return Err(self.network.unusable(format!(
@@ -72,13 +77,18 @@ impl Predictor {
             )));
         }
         let sane = grid.fold(true, |sane, value| sane & (value.abs() <= LARGEST_COEFFICIENT));
-        Ok(grid.into_shape_with_order((rows, columns, levels * AFFINE)).ok().filter(|_| sane))
+        Ok(grid.to_owned().into_shape_with_order((rows, columns, levels * AFFINE)).ok().filter(|_| sane))
     }
 
     fn predict(&mut self, frame: &FrameRef, workers: Workers) -> Result<Option<Array3<f32>>> {
-        self.thumbnailer.rgb(frame, Rect::FRAME, self.image.slice_mut(s![0, .., .., ..]), workers);
+        self.thumbnailer.rgb(
+            frame,
+            Rect::FRAME,
+            self.network.input::<Ix4>(0).slice_move(s![0, .., .., ..]),
+            workers,
+        );
         self.share_since_run = 0.0;
-        self.run()
+        self.run(workers)
     }
 
     /// The grid for `frame`. In place of one that is not finite, the last of the same shot is used.
@@ -144,8 +154,11 @@ mod tests {
     fn under_a_pan_across_a_half_dark_scene_the_flow_lessens_the_lag() {
         let (photo, workers) = (picture("coffee.png"), Workers::default());
         let context = Context { elapsed: Some(Duration::from_secs(1) / 30), ..Context::default() };
-        let (mut predictor, mut estimator, mut in_place) =
-            (Predictor::load(None).unwrap(), MotionEstimator::default(), GridSmoother::default());
+        let (mut predictor, mut estimator, mut in_place) = (
+            Predictor::load(&Engine::default(), None).unwrap(),
+            MotionEstimator::default(),
+            GridSmoother::default(),
+        );
         let (mut lag_with_flow, mut lag_without) = (0.0, 0.0);
         for step in 0..20 {
             let scene = |at: Vec2| -> Vec3 {

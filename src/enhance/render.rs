@@ -7,7 +7,6 @@ use super::detail::BaseLayer;
 use super::slice::{OVERHANG, Places, Slice, Table};
 use crate::Workers;
 use crate::frame::{Band, FrameInfo, FrameMut, FrameRef, Range, Row};
-use crate::simd::to_byte;
 
 const BAND_ROWS: usize = 16;
 
@@ -54,7 +53,7 @@ impl Render<'_> {
         samples.chain([&mut *weights]).for_each(|samples| samples.resize(info.width + 2 * OVERHANG, 128.0));
         let components = info.format.colour_components();
         let chroma = &components[components.len() - 1];
-        let [across, down] = chroma.subsampling;
+        let (across, depth) = (chroma.subsampling[0], info.format.depth());
         let places = |component: &_, y: usize| Places {
             y: (y as f32 + info.first_centre(component, 1)) / info.height as f32,
             first_x: info.first_centre(component, 0) / info.width as f32,
@@ -63,25 +62,26 @@ impl Render<'_> {
         };
         let mut pass = Pass { render: self, info, guide, results, weights, blended };
 
-        for first in (0..band.target.info().height).step_by(down) {
-            let count = down.min(band.target.info().height - first);
-            for index in 0..count {
-                band.read(first + index, &mut rows[index]);
+        for group in band.target.info().chroma_groups() {
+            let count = group.len();
+            for (index, y) in group.clone().enumerate() {
+                band.read(y, &mut rows[index]);
                 for component in 0..if index == 0 { components.len() } else { 1 } {
                     let (codes, input) = (&rows[index].components[component], &mut inputs[index][component]);
-                    input.iter_mut().zip(codes).for_each(|(sample, &code)| *sample = f32::from(code));
+                    depth.read_run(codes, input);
                     if let Some((base, _)) = self.base {
                         base.row(
                             component,
-                            band.top + first + index,
-                            &input[..codes.len()],
+                            band.top + y,
+                            &input[..codes.len() / depth.bytes()],
                             coefficients,
                             &mut bases[index][component],
                         );
                     }
                 }
             }
-            let (layers, y) = (if self.base.is_some() { &*bases } else { &*inputs }, band.top + first);
+            let layers = if self.base.is_some() { &*bases } else { &*inputs };
+            let y = band.top + group.clone().next().expect("a group has a row");
             let [luma, u, v] = &layers[0];
             if across == 1 && components.len() == 3 {
                 pass.run::<S, 3>(simd, places(chroma, y), [luma, u, v], 0, &inputs[0], &mut rows[0]);
@@ -99,11 +99,11 @@ impl Render<'_> {
                     double(u, &mut resampled[1]);
                     double(v, &mut resampled[2]);
                 }
-                for index in 0..count {
+                for (index, y) in group.clone().enumerate() {
                     let layer = [&layers[index][0][..], &resampled[1], &resampled[2]];
                     pass.run::<S, 1>(
                         simd,
-                        places(&components[0], y + index),
+                        places(&components[0], band.top + y),
                         layer,
                         0,
                         &inputs[index],
@@ -111,8 +111,8 @@ impl Render<'_> {
                     );
                 }
             }
-            for (index, row) in rows.iter_mut().enumerate().take(count) {
-                row.write(&mut band.target, first + index);
+            for (row, y) in rows.iter_mut().zip(group) {
+                row.write(&mut band.target, y);
             }
         }
     }
@@ -152,20 +152,24 @@ impl Pass<'_> {
                     *result += gain * (input - base);
                 }
             }
+            let depth = self.info.format.depth();
             let (low, high) = match self.info.range {
-                Range::Full => (0.0, 255.0),
+                Range::Full => (0.0, depth.largest_code()),
                 Range::Limited => {
                     (16.0, if component == 0 || self.info.format.is_rgb() { 235.0 } else { 240.0 })
                 }
             };
             let legal = |value: f32| if value < high { if value > low { value } else { low } } else { high };
-            let codes = row.components[component].iter_mut().zip(&*results);
+            let (codes, results) =
+                (&mut row.components[component], results.iter().map(|&result| legal(result)));
             if self.render.weights.is_some() {
-                for (((code, &result), input), weight) in codes.zip(inputs).zip(&*self.weights) {
-                    *code = to_byte(input + weight * (legal(result) - input));
-                }
+                let weighted = results
+                    .zip(inputs)
+                    .zip(&*self.weights)
+                    .map(|((result, input), weight)| input + weight * (result - input));
+                depth.write_run(weighted, codes);
             } else {
-                codes.for_each(|(code, &result)| *code = to_byte(legal(result)));
+                depth.write_run(results, codes);
             }
         }
     }
@@ -199,7 +203,7 @@ mod tests {
     use super::*;
     use crate::frame::{Frame, FrameBuf, Matrix, PixelFormat, Plane};
     use crate::geometry::sample;
-    use crate::testing::{any_info, hash, noise, picture_bytes, seeded};
+    use crate::testing::{any_info, hash, noise, picture_bytes, seeded, worst_difference};
 
     fn rendered(grid: &Array3<f32>, source: &FrameBuf, in_place: bool, workers: Workers) -> Vec<u8> {
         let (mut folded, mut table) = (Array3::default((0, 0, 0)), Table::default());
@@ -217,10 +221,6 @@ mod tests {
         })
     }
 
-    fn worst(a: &[u8], b: &[u8]) -> u8 {
-        a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
-    }
-
     #[test]
     fn the_slice_is_the_recipes_at_every_simd_level() {
         let values = include_bytes!("../../tests/data/enhance/grid.f32")
@@ -234,7 +234,8 @@ mod tests {
         let source = Frame::new(FrameInfo::new(PixelFormat::Rgb, 101, 67), vec![plane]).unwrap();
         for (level, workers) in Workers::default().at_each_simd_level() {
             assert!(
-                worst(
+                worst_difference(
+                    PixelFormat::Rgb,
                     &rendered(&grid, &source, true, workers),
                     include_bytes!("../../tests/data/enhance/expected.rgb")
                 ) <= 1,
@@ -265,11 +266,23 @@ mod tests {
                 let info = FrameInfo { matrix, range, ..FrameInfo::new(format, 258, 199) };
                 let result = rendered(&grid, &FrameBuf::painted(info, picture), false, Workers::default());
                 assert!(
-                    worst(&result, &picture_bytes(&FrameBuf::painted(info, defined))) <= 2,
+                    worst_difference(format, &result, &picture_bytes(&FrameBuf::painted(info, defined))) <= 2,
                     "{format:?} {range:?}"
                 );
             }
         }
+    }
+
+    #[test]
+    fn interlaced_chroma_goes_with_its_own_field() {
+        let info = FrameInfo { interlaced: true, ..FrameInfo::new(PixelFormat::I420, 32, 24) };
+        let (grid, source) = (near_identity((1, 1, 8), 0.5), noise(info, 0, 1));
+        let mut field = FrameBuf::black(info.field(1));
+        field.copy_from(&source.view().field(1), Workers::default());
+        let woven = rendered(&grid, &source, true, Workers::default());
+        let (luma, chroma) = woven.split_at(32 * 24);
+        let odd_rows = luma.chunks(32).chain(chroma.chunks(16)).skip(1).step_by(2);
+        assert!(odd_rows.flatten().eq(&rendered(&grid, &field, true, Workers::default())));
     }
 
     proptest! {

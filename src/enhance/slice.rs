@@ -72,8 +72,30 @@ pub struct Slice<'a> {
 impl Slice<'_> {
     /// Each output takes the next `TERMS` values, from `first_value` on: 4 for an affine function of
     /// the inputs, or 1 for the value itself.
-    #[inline(always)]
+    #[inline(never)]
     pub fn run<S: Simd, const OUTPUTS: usize, const TERMS: usize>(
+        self,
+        simd: S,
+        first_value: usize,
+        blended: &mut Vec<[f32; BANK]>,
+        outputs: [&mut [f32]; OUTPUTS],
+    ) {
+        // Functions of their own: inlined in one, they take the compiler minutes.
+        if self.table.intervals <= BANK {
+            simd.vectorize(
+                #[inline(always)]
+                || self.cells::<S, OUTPUTS, TERMS, false>(simd, first_value, blended, outputs),
+            );
+        } else {
+            simd.vectorize(
+                #[inline(always)]
+                || self.cells::<S, OUTPUTS, TERMS, true>(simd, first_value, blended, outputs),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn cells<S: Simd, const OUTPUTS: usize, const TERMS: usize, const BANKED: bool>(
         self,
         simd: S,
         first_value: usize,
@@ -100,11 +122,7 @@ impl Slice<'_> {
                 // A vector that runs into the next cell is written over by that.
                 samples: start..start + (end - start).next_multiple_of(S::f32s::LEN),
             };
-            if table.intervals <= BANK {
-                self.cell::<S, OUTPUTS, TERMS, false>(simd, cell, &mut outputs);
-            } else {
-                self.cell::<S, OUTPUTS, TERMS, true>(simd, cell, &mut outputs);
-            }
+            self.cell::<S, OUTPUTS, TERMS, BANKED>(simd, cell, &mut outputs);
             start = end;
         }
     }

@@ -3,20 +3,23 @@
 use std::path::Path;
 
 use glam::{Vec2, vec2};
-use ndarray::{Array4, s};
+use ndarray::{Ix3, Ix4, s};
 
 use crate::frame::{FrameRef, Thumbnailer};
-use crate::inference::{Model, Network, TensorSpec};
-use crate::{Rect, Result, Workers};
+use crate::inference::{Model, Network, Signature, Size, TensorSpec};
+use crate::{Engine, Rect, Result, Workers};
 
 const SIDE: usize = 192;
 /// Anchors along each side.
 const ANCHORS: usize = 48;
-const INPUT: TensorSpec = TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] };
-const OUTPUTS: [TensorSpec; 2] = [
-    TensorSpec { name: "boxes", shape: &[1, (ANCHORS * ANCHORS) as i64, 16] },
-    TensorSpec { name: "scores", shape: &[1, (ANCHORS * ANCHORS) as i64, 1] },
-];
+const SIGNATURE: Signature = Signature {
+    inputs: &[TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] }],
+    outputs: &[
+        TensorSpec { name: "boxes", shape: &[1, (ANCHORS * ANCHORS) as i64, 16] },
+        TensorSpec { name: "scores", shape: &[1, (ANCHORS * ANCHORS) as i64, 1] },
+    ],
+    size: Size::Small,
+};
 const LEAST_SCORE: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
@@ -35,17 +38,17 @@ pub fn same_face(a: &Rect, b: &Rect) -> bool {
 pub struct Detector {
     network: Network,
     thumbnailer: Thumbnailer,
-    image: Array4<f32>,
+
     view: Rect,
 }
 
 impl Detector {
-    pub fn load(file: Option<&Path>) -> Result<Self> {
+    pub fn load(engine: &Engine, file: Option<&Path>) -> Result<Self> {
         let model = file.map_or(Model::Installed("face-detector.onnx"), Model::File);
         Ok(Self {
-            network: Network::load(model, &INPUT, &OUTPUTS)?,
+            network: Network::load(engine, model, &SIGNATURE)?,
             thumbnailer: Thumbnailer::default(),
-            image: Array4::zeros((1, 3, SIDE, SIDE)),
+
             view: Rect::FRAME,
         })
     }
@@ -56,9 +59,10 @@ impl Detector {
         let first = (-view.min / pixel - 0.01).ceil().clamp(Vec2::ZERO, Vec2::splat(SIDE as f32));
         let end = ((1.0 - view.min) / pixel + 0.01).floor().clamp(first, Vec2::splat(SIDE as f32));
         self.view = view;
-        self.image.fill(0.0);
+        let mut image = self.network.input::<Ix4>(0);
+        image.fill(0.0);
         if let Some(crop) = (Rect { min: view.min + first * pixel, max: view.min + end * pixel }).visible() {
-            let target = self.image.slice_mut(s![
+            let target = image.slice_mut(s![
                 0,
                 ..,
                 first.y as usize..end.y as usize,
@@ -66,12 +70,13 @@ impl Detector {
             ]);
             self.thumbnailer.rgb(frame, crop, target, workers);
         }
-        self.image.mapv_inplace(|value| 2.0 * value - 1.0);
+        image.mapv_inplace(|value| 2.0 * value - 1.0);
     }
 
     /// The faces in the view last taken in, surest first.
     pub fn detect(&mut self) -> Result<Vec<Detection>> {
-        let [boxes, scores] = self.network.run(self.image.view())?;
+        self.network.run(Workers::new(1))?;
+        let [boxes, scores] = [0, 1].map(|index| self.network.output::<Ix3>(index));
         let least_logit = (LEAST_SCORE / (1.0 - LEAST_SCORE)).ln();
         let candidates = scores.iter().enumerate().filter(|&(_, &logit)| logit > least_logit).filter_map(
             |(anchor, logit)| {

@@ -7,7 +7,7 @@ use super::landmarker::{Landmarker, MARGIN, Sighting};
 use super::view::View;
 use crate::frame::FrameRef;
 use crate::temporal::{Motion, MotionEstimator};
-use crate::{Context, Result, Workers};
+use crate::{Context, Engine, Result, Workers};
 
 /// For this long after a face is lost, only one that appears near where it was may take its place.
 const RESERVED_SECONDS: f32 = 3.0;
@@ -41,13 +41,17 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn load() -> Result<Self> {
+    pub fn load(engine: &Engine) -> Result<Self> {
         Ok(Self {
-            landmarker: Landmarker::load()?,
+            landmarker: Landmarker::load(engine)?,
             motion: MotionEstimator::default(),
-            tracker: FaceTracker::load(None)?,
+            tracker: FaceTracker::load(engine, None)?,
             state: State::Vacant,
         })
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.motion.was_cut()
     }
 
     /// The person's face in this frame. Of several new faces the largest is chosen.

@@ -1,20 +1,23 @@
 //! MediaPipe's face mesh with attention, which refines the lips and eyes and adds the irises.
 
 use glam::{Vec2, Vec3, vec2};
-use ndarray::{Array4, Axis};
+use ndarray::{Axis, Ix1, Ix2, Ix4};
 
 use super::landmarks::{EYES, LANDMARKS, Landmarks};
 use super::view::{Cropper, View};
 use crate::frame::FrameRef;
-use crate::inference::{Model, Network, TensorSpec};
-use crate::{Rect, Result, Workers};
+use crate::inference::{Model, Network, Signature, Size, TensorSpec};
+use crate::{Engine, Rect, Result, Workers};
 
 const SIDE: usize = 192;
-const INPUT: TensorSpec = TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] };
-const OUTPUTS: [TensorSpec; 2] = [
-    TensorSpec { name: "landmarks", shape: &[LANDMARKS as i64, 3] },
-    TensorSpec { name: "score", shape: &[1] },
-];
+const SIGNATURE: Signature = Signature {
+    inputs: &[TensorSpec { name: "image", shape: &[1, 3, SIDE as i64, SIDE as i64] }],
+    outputs: &[
+        TensorSpec { name: "landmarks", shape: &[LANDMARKS as i64, 3] },
+        TensorSpec { name: "score", shape: &[1] },
+    ],
+    size: Size::Small,
+};
 /// The framing that the model was trained on: a view's side over the face's.
 pub const MARGIN: f32 = 1.5;
 /// A face further than this from its view, in the view's sides, is looked at again.
@@ -32,15 +35,13 @@ pub struct Sighting {
 pub struct Landmarker {
     network: Network,
     cropper: Cropper,
-    image: Array4<f32>,
 }
 
 impl Landmarker {
-    pub fn load() -> Result<Self> {
+    pub fn load(engine: &Engine) -> Result<Self> {
         Ok(Self {
-            network: Network::load(Model::Installed("face-landmarks.onnx"), &INPUT, &OUTPUTS)?,
+            network: Network::load(engine, Model::Installed("face-landmarks.onnx"), &SIGNATURE)?,
             cropper: Cropper::default(),
-            image: Array4::zeros((1, 3, SIDE, SIDE)),
         })
     }
 
@@ -52,8 +53,9 @@ impl Landmarker {
         most_looks: u32,
         workers: Workers,
     ) -> Result<Option<Sighting>> {
-        self.cropper.crop(frame, view, self.image.index_axis_mut(Axis(0), 0), workers);
-        let [points, score] = self.network.run(self.image.view())?;
+        self.cropper.crop(frame, view, self.network.input::<Ix4>(0).index_axis_move(Axis(0), 0), workers);
+        self.network.run(workers)?;
+        let (points, score) = (self.network.output::<Ix2>(0), self.network.output::<Ix1>(1));
         let landmarks: Box<Landmarks> = Box::new(std::array::from_fn(|index| {
             // The model counts from the middle of the first pixel.
             let point = (Vec3::from_array([0, 1, 2].map(|axis| points[[index, axis]])) + 0.5) / SIDE as f32;

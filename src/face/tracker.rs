@@ -11,7 +11,7 @@ use super::track::Track;
 use crate::frame::{FrameInfo, FrameRef};
 use crate::temporal::Motion;
 use crate::workers::Pending;
-use crate::{Rect, Result, Workers};
+use crate::{Engine, Rect, Result, Workers};
 
 pub const MOST_FACES: usize = 32;
 /// Frames from one routine look to the next.
@@ -63,8 +63,8 @@ struct Schedule {
 }
 
 impl FaceTracker {
-    pub fn load(model_file: Option<&Path>) -> Result<Self> {
-        let detector = Arc::new(Mutex::new(Detector::load(model_file)?));
+    pub fn load(engine: &Engine, model_file: Option<&Path>) -> Result<Self> {
+        let detector = Arc::new(Mutex::new(Detector::load(engine, model_file)?));
         Ok(Self {
             detector,
             pending: None,

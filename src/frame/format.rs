@@ -1,11 +1,11 @@
 use glam::{Vec2, vec2};
 
-use super::{Matrix, Range};
+use super::{Depth, Matrix, Range, Transfer};
 
 /// The largest width and height of a frame.
 pub const MAX_SIDE: usize = 8192;
 
-/// A layout of 8-bit samples. Padding bytes, as in BGRx, count as alpha.
+/// A layout of samples. Padding bytes, as in BGRx, count as alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PixelFormat {
     I420,
@@ -23,6 +23,12 @@ pub enum PixelFormat {
     Argb,
     Abgr,
     Gray8,
+    /// Like `Nv12`, with ten bits at the top of each little-endian word.
+    P010,
+    /// Like `I420`, with ten bits at the bottom of each little-endian word.
+    I420_10,
+    /// Likewise for `Y42b`.
+    I422_10,
 }
 
 /// Where the samples of one channel lie.
@@ -38,9 +44,12 @@ pub(crate) struct Component {
 }
 
 impl PixelFormat {
-    pub const ALL: [Self; 15] = {
+    pub const ALL: [Self; 18] = {
         use PixelFormat::*;
-        [I420, Yv12, Nv12, Nv21, Y42b, Y444, Yuy2, Uyvy, Rgb, Bgr, Rgba, Bgra, Argb, Abgr, Gray8]
+        [
+            I420, Yv12, Nv12, Nv21, Y42b, Y444, Yuy2, Uyvy, Rgb, Bgr, Rgba, Bgra, Argb, Abgr, Gray8, P010,
+            I420_10, I422_10,
+        ]
     };
 
     /// Y, U and V, or R, G and B; then alpha.
@@ -69,7 +78,24 @@ impl PixelFormat {
             Self::Argb => table![(0, 1, 4, FULL), (0, 2, 4, FULL), (0, 3, 4, FULL), (0, 0, 4, FULL)],
             Self::Abgr => table![(0, 3, 4, FULL), (0, 2, 4, FULL), (0, 1, 4, FULL), (0, 0, 4, FULL)],
             Self::Gray8 => table![(0, 0, 1, FULL)],
+            Self::P010 => table![(0, 0, 2, FULL), (1, 0, 4, QUARTER), (1, 2, 4, QUARTER)],
+            Self::I420_10 => table![(0, 0, 2, FULL), (1, 0, 2, QUARTER), (2, 0, 2, QUARTER)],
+            Self::I422_10 => table![(0, 0, 2, FULL), (1, 0, 2, HALF), (2, 0, 2, HALF)],
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn depth(self) -> Depth {
+        match self {
+            Self::P010 => Depth::Word { shift: 6 },
+            Self::I420_10 | Self::I422_10 => Depth::Word { shift: 0 },
+            _ => Depth::Byte,
+        }
+    }
+
+    /// Pixels to a chroma sample, across and down.
+    pub(crate) fn chroma_subsampling(self) -> [usize; 2] {
+        self.components().get(1).map_or([1, 1], |chroma| chroma.subsampling)
     }
 
     /// The components without alpha.
@@ -105,6 +131,7 @@ pub struct FrameInfo {
     /// Used by YUV formats only.
     pub matrix: Matrix,
     pub range: Range,
+    pub transfer: Transfer,
     /// Whether chroma lies on the first luma sample that it covers, not between them: across, down.
     pub cosited: [bool; 2],
     /// A pixel's width over its height.
@@ -123,6 +150,7 @@ impl FrameInfo {
             height,
             matrix: Matrix::BT709,
             range: if yuv { Range::Limited } else { Range::Full },
+            transfer: Transfer::Sdr,
             cosited: [true, false],
             pixel_aspect: 1.0,
             interlaced: false,
@@ -149,6 +177,33 @@ impl FrameInfo {
     /// Pixels from the frame's edge to the centre of a component's first sample, along `axis`.
     pub(crate) fn first_centre(&self, component: &Component, axis: usize) -> f32 {
         if self.cosited[axis] { 0.5 } else { component.subsampling[axis] as f32 / 2.0 }
+    }
+
+    /// Whether row `y` shares 4:2:0 chroma with a row of its own field. Two rows that are left over share theirs.
+    fn weaves(&self, y: usize) -> bool {
+        self.interlaced && self.height - (y & !3) != 2
+    }
+
+    /// The row of a plane that covers pixel row `y`.
+    #[inline]
+    pub(crate) fn plane_row(&self, plane: usize, y: usize) -> usize {
+        match self.format.rows_down(plane) {
+            1 => y,
+            _ if self.weaves(y) => (y & !3) / 2 + y % 2,
+            _ => y / 2,
+        }
+    }
+
+    /// Whether `y` is the first of the rows that share its chroma.
+    pub(crate) fn leads_chroma(&self, y: usize) -> bool {
+        self.format.chroma_subsampling()[1] == 1 || y & if self.weaves(y) { 2 } else { 1 } == 0
+    }
+
+    /// All the rows, in the ones or twos that share chroma.
+    pub(crate) fn chroma_groups(self) -> impl Iterator<Item = impl ExactSizeIterator<Item = usize> + Clone> {
+        let down = self.format.chroma_subsampling()[1];
+        let group = move |y| (y..self.height).step_by(if self.weaves(y) { 2 } else { 1 }).take(down);
+        (0..self.height).filter(move |&y| self.leads_chroma(y)).map(group)
     }
 
     /// A plane's bytes in a row, without padding, and its rows.

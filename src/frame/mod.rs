@@ -1,17 +1,22 @@
 //! Frames in memory: pixel layouts, planes, colour and thumbnails.
 
 mod colour;
+mod depth;
 mod draw;
 mod format;
+mod parts;
 mod planes;
 mod rows;
 mod still;
 mod thumbnail;
+pub mod v210;
 
-pub use colour::{Matrix, Range};
-pub(crate) use draw::draw_line;
+pub use colour::{Matrix, Range, Transfer};
+pub(crate) use depth::{Depth, from_word, to_word};
+pub(crate) use draw::Line;
 pub(crate) use format::Component;
 pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
+pub use parts::Window;
 pub use planes::{Frame, FrameBuf, FrameMut, FrameRef, Plane};
 pub(crate) use rows::{Band, Row};
 pub(crate) use still::open_still;

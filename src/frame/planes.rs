@@ -10,6 +10,18 @@ pub struct Plane<Data> {
     pub stride: usize,
 }
 
+impl<Data: AsRef<[u8]>> Plane<Data> {
+    pub(super) fn check(&self, index: usize, [bytes, rows]: [usize; 2]) -> Result<()> {
+        let (stride, length) = (self.stride, self.data.as_ref().len());
+        if stride < bytes || length < stride.saturating_mul(rows - 1).saturating_add(bytes) {
+            return Err(Error::Frame(format!(
+                "plane {index} needs {rows} rows of {bytes} bytes, but has {length} bytes at a stride of {stride}"
+            )));
+        }
+        Ok(())
+    }
+}
+
 /// A picture whose planes are known to be large enough.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame<Data> {
@@ -34,13 +46,8 @@ impl<Data: AsRef<[u8]>> Frame<Data> {
                 planes.len()
             )));
         }
-        for (index, Plane { data, stride }) in planes.iter().enumerate() {
-            let ([bytes, rows], length) = (info.plane_size(index), data.as_ref().len());
-            if *stride < bytes || length < stride.saturating_mul(rows - 1).saturating_add(bytes) {
-                return Err(Error::Frame(format!(
-                    "plane {index} needs {rows} rows of {bytes} bytes, but has {length} bytes at a stride of {stride}"
-                )));
-            }
+        for (index, plane) in planes.iter().enumerate() {
+            plane.check(index, info.plane_size(index))?;
         }
         Ok(Self { info, planes })
     }
@@ -57,6 +64,11 @@ impl<Data: AsRef<[u8]>> Frame<Data> {
         let planes =
             self.planes.iter().map(|plane| Plane { data: plane.data.as_ref(), stride: plane.stride });
         Frame { info: self.info, planes: planes.collect() }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn sample(&self, component: &Component, [x, y]: [usize; 2]) -> f32 {
+        self.info.format.depth().read(&self.row(component.plane, y)[x * component.step + component.offset..])
     }
 
     /// A row of a plane, without its padding.
@@ -91,11 +103,19 @@ impl<Data: AsMut<[u8]> + Send> Frame<Data> {
         });
     }
 
-    /// The sample of `component` that covers a pixel.
-    pub(crate) fn sample_mut(&mut self, component: &Component, x: usize, y: usize) -> &mut u8 {
+    pub(crate) fn row_mut(&mut self, plane: usize, y: usize) -> &mut [u8] {
+        let Plane { data, stride } = &mut self.planes[plane];
+        &mut data.as_mut()[y * *stride..][..self.info.plane_size(plane)[0]]
+    }
+
+    /// `x` and `y` count the component's own samples.
+    #[inline]
+    pub(crate) fn set_sample(&mut self, component: &Component, [x, y]: [usize; 2], code: f32) {
         let Plane { data, stride } = &mut self.planes[component.plane];
-        let [across, down] = component.subsampling;
-        &mut data.as_mut()[y / down * *stride + x / across * component.step + component.offset]
+        self.info
+            .format
+            .depth()
+            .write(code, &mut data.as_mut()[y * *stride + x * component.step + component.offset..]);
     }
 }
 
@@ -112,7 +132,9 @@ impl FrameBuf {
             for (component, code) in
                 info.format.components().iter().zip(codes).filter(|(c, _)| c.plane == plane)
             {
-                row.iter_mut().skip(component.offset).step_by(component.step).for_each(|byte| *byte = code);
+                row[component.offset..]
+                    .chunks_mut(component.step)
+                    .for_each(|sample| info.format.depth().write(code, sample));
             }
             Plane { data: row.repeat(rows), stride }
         });
@@ -120,18 +142,18 @@ impl FrameBuf {
     }
 
     /// An opaque frame whose samples have the colours that `picture` gives for their places. Places
-    /// are in fractions of the frame, and colours are RGB in 0..1.
+    /// are in fractions of the frame, and colours are sRGB in 0..1.
     pub fn painted(info: FrameInfo, picture: impl Fn(Vec2) -> Vec3) -> Self {
         let mut frame = Self::black(info);
         let encoding = info.encoding();
         for (index, component) in info.format.colour_components().iter().enumerate() {
             let [across, down] = component.subsampling;
             let first = vec2(info.first_centre(component, 0), info.first_centre(component, 1));
-            for y in (0..info.height).step_by(down) {
-                for x in (0..info.width).step_by(across) {
+            for (row, y) in (0..info.height).step_by(down).enumerate() {
+                for (column, x) in (0..info.width).step_by(across).enumerate() {
                     let colour = picture((vec2(x as f32, y as f32) + first) / info.size());
-                    *frame.sample_mut(component, x, y) =
-                        (encoding.transform_point3(colour)[index] + 0.5) as u8;
+                    let code = encoding.transform_point3(info.transfer.signal(colour))[index];
+                    frame.set_sample(component, [column, row], code);
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Bands of rows, and rows as one run of samples for each component, whatever the layout.
 
-use super::{Frame, FrameInfo, FrameMut, FrameRef, Plane};
+use super::depth::narrow;
+use super::{Depth, Frame, FrameInfo, FrameMut, FrameRef, Plane};
 use crate::simd::prefetch;
 
 /// Some rows of a frame that is being written.
@@ -13,7 +14,7 @@ pub struct Band<'a> {
 }
 
 impl FrameMut<'_> {
-    /// Splits the frame into bands of an even number of `rows`.
+    /// Splits the frame into bands of `rows`, which is a multiple of 4.
     pub(crate) fn bands<'a>(&'a mut self, rows: usize, source: Option<&'a FrameRef<'a>>) -> Vec<Band<'a>> {
         let info = self.info;
         let band = |top: usize| {
@@ -46,6 +47,7 @@ impl Band<'_> {
 /// The samples of one row of pixels.
 #[derive(Default)]
 pub struct Row {
+    /// Each stored as the format's depth says.
     pub components: [Vec<u8>; 4],
     chroma_pairs: Vec<u8>,
 }
@@ -54,7 +56,10 @@ impl Row {
     pub fn fit(&mut self, info: &FrameInfo) {
         for (samples, component) in self.components.iter_mut().zip(info.format.components()) {
             // Packed 4:2:2 of an odd width has a spare luma sample.
-            samples.resize(info.plane_size(component.plane)[0] / component.step, 0);
+            samples.resize(
+                info.plane_size(component.plane)[0] / component.step * info.format.depth().bytes(),
+                0,
+            );
         }
         self.chroma_pairs.resize(info.width.next_multiple_of(2), 0);
     }
@@ -64,14 +69,16 @@ impl Row {
     pub fn read(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize) {
         self.fit(&frame.info);
         for plane in 0..frame.planes.len() {
-            let bytes = frame.row(plane, y / frame.info.format.rows_down(plane));
+            let row = frame.info.plane_row(plane, y);
+            let bytes = frame.row(plane, row);
             // The hardware's prefetcher stops at each page, and rows are read between long sums.
             let Plane { data, stride } = &frame.planes[plane];
-            let next = (y / frame.info.format.rows_down(plane) + 1) * stride;
+            let next = (row + 1) * stride;
             (next..next + bytes.len()).step_by(64).for_each(|index| prefetch(data.as_ref(), index));
             match self.interleaving(&frame.info, plane) {
                 Interleaving::One(samples) => samples.copy_from_slice(bytes),
                 Interleaving::Two(runs) => split(bytes, runs),
+                Interleaving::TwoWords(runs) => split(bytes.as_chunks().0, runs),
                 Interleaving::Three(runs) => split(bytes, runs),
                 Interleaving::Four(runs) => split(bytes, runs),
                 Interleaving::Nested { luma, luma_first, pairs, chroma } => {
@@ -82,19 +89,32 @@ impl Row {
         }
     }
 
+    /// As [`Self::read`], rounded to one byte a sample.
+    #[inline(always)]
+    pub fn read_bytes(&mut self, frame: &FrameRef, y: usize) {
+        self.read(frame, y);
+        if let Depth::Word { shift } = frame.info.format.depth() {
+            for samples in &mut self.components {
+                let rounded = &mut self.chroma_pairs[..samples.len() / 2];
+                narrow(samples, shift, rounded);
+                samples[..rounded.len()].copy_from_slice(rounded);
+            }
+        }
+    }
+
     /// Writes pixel row `y`. Chroma that two rows share is written with the first.
     #[inline(always)]
     pub fn write(&mut self, frame: &mut FrameMut, y: usize) {
         let info = frame.info;
-        for (index, Plane { data, stride }) in frame.planes.iter_mut().enumerate() {
-            let down = info.format.rows_down(index);
-            if !y.is_multiple_of(down) {
+        for index in 0..frame.planes.len() {
+            if index > 0 && !info.leads_chroma(y) {
                 continue;
             }
-            let bytes = &mut data[y / down * *stride..][..info.plane_size(index)[0]];
+            let bytes = frame.row_mut(index, info.plane_row(index, y));
             match self.interleaving(&info, index) {
                 Interleaving::One(samples) => bytes.copy_from_slice(samples),
                 Interleaving::Two(runs) => merge(runs, bytes),
+                Interleaving::TwoWords(runs) => merge(runs, bytes.as_chunks_mut().0),
                 Interleaving::Three(runs) => merge(runs, bytes),
                 Interleaving::Four(runs) => merge(runs, bytes),
                 Interleaving::Nested { luma, luma_first, pairs, chroma } => {
@@ -117,6 +137,7 @@ impl Row {
         let ([a, b, c, d], pairs) = (by_offset, &mut self.chroma_pairs[..]);
         match count {
             1 => Interleaving::One(a),
+            2 if b.is_empty() => Interleaving::TwoWords([a, c].map(|run| run.as_chunks_mut().0)),
             2 => Interleaving::Two([a, b]),
             3 if step == 3 => Interleaving::Three([a, b, c]),
             3 if c.is_empty() => Interleaving::Nested { luma: a, luma_first: true, pairs, chroma: [b, d] },
@@ -130,6 +151,7 @@ impl Row {
 enum Interleaving<'a> {
     One(&'a mut [u8]),
     Two([&'a mut [u8]; 2]),
+    TwoWords([&'a mut [[u8; 2]]; 2]),
     Three([&'a mut [u8]; 3]),
     Four([&'a mut [u8]; 4]),
     /// Luma alternates with chroma, which itself alternates.
@@ -142,25 +164,25 @@ enum Interleaving<'a> {
 }
 
 #[inline(always)]
-fn split<const N: usize>(bytes: &[u8], mut runs: [&mut [u8]; N]) {
-    let groups = bytes.as_chunks::<N>().0;
+fn split<T: Copy, const N: usize>(samples: &[T], mut runs: [&mut [T]; N]) {
+    let groups = samples.as_chunks::<N>().0;
     assert!(runs.iter().all(|run| run.len() == groups.len()));
     for (index, group) in groups.iter().enumerate() {
-        for (run, &byte) in runs.iter_mut().zip(group) {
+        for (run, &sample) in runs.iter_mut().zip(group) {
             // SAFETY: each run is as long as `groups`. A check here would stop the loop being vectorised.
-            *unsafe { run.get_unchecked_mut(index) } = byte;
+            *unsafe { run.get_unchecked_mut(index) } = sample;
         }
     }
 }
 
 #[inline(always)]
-fn merge<const N: usize>(runs: [&mut [u8]; N], bytes: &mut [u8]) {
-    let groups = bytes.as_chunks_mut::<N>().0;
+fn merge<T: Copy, const N: usize>(runs: [&mut [T]; N], samples: &mut [T]) {
+    let groups = samples.as_chunks_mut::<N>().0;
     assert!(runs.iter().all(|run| run.len() == groups.len()));
     for (index, group) in groups.iter_mut().enumerate() {
-        for (run, byte) in runs.iter().zip(group) {
+        for (run, sample) in runs.iter().zip(group) {
             // SAFETY: as in `split`.
-            *byte = *unsafe { run.get_unchecked(index) };
+            *sample = *unsafe { run.get_unchecked(index) };
         }
     }
 }
@@ -177,14 +199,14 @@ mod tests {
 
         #[test]
         fn rows_hold_each_components_samples_and_write_them_back(info in any_info(), padding in 0..5usize) {
-            let (source, mut lookup, mut target) = (noise(info, padding, 1), noise(info, 0, 1), noise(info, padding, 9));
+            let (source, mut target, depth) = (noise(info, padding, 1), noise(info, padding, 9), info.format.depth());
             let mut row = Row::default();
-            for mut band in target.view_mut().bands(6, Some(&source.view())) {
+            for mut band in target.view_mut().bands(8, Some(&source.view())) {
                 for y in 0..band.target.info.height {
                     band.read(y, &mut row);
                     for (samples, component) in row.components.iter().zip(info.format.components()) {
-                        let x = info.width - 1;
-                        prop_assert_eq!(samples[x / component.subsampling[0]], *lookup.sample_mut(component, x, band.top + y));
+                        let at = [(info.width - 1) / component.subsampling[0], info.plane_row(component.plane, band.top + y)];
+                        prop_assert_eq!(depth.read(&samples[at[0] * depth.bytes()..]), source.sample(component, at));
                     }
                     row.write(&mut band.target, y);
                 }

@@ -4,10 +4,12 @@ use std::marker::PhantomData;
 use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4};
 use fast_image_resize::{FilterType, ImageView, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use fearless_simd::dispatch;
 use glam::{DVec2, Vec3, Vec4, dvec2};
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 
-use super::{Component, FrameRef, Matrix};
+use super::depth::narrow;
+use super::{Component, Depth, FrameRef, Matrix};
 use crate::{Rect, Workers};
 
 /// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
@@ -19,6 +21,8 @@ const MOST_BANDS: f32 = 4.0;
 const ROWS_READ: f32 = 3.0;
 
 thread_local!(pub(crate) static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
+
+thread_local!(static ROUNDED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
 
 /// Scales part of a frame of any format to a small picture of floats.
 #[derive(Default)]
@@ -32,7 +36,7 @@ impl Thumbnailer {
     /// Fills `[row, column]` with the whole frame's luma, in 0..1.
     pub fn luma(&mut self, frame: &FrameRef, mut target: ArrayViewMut2<f32>, workers: Workers) {
         let info = frame.info();
-        let (black, span) = info.range.black_and_span();
+        let (black, span) = info.black_and_span();
         let (count, weights) =
             if info.format.is_rgb() { (3, Matrix::BT601.luma_weights()) } else { (1, Vec3::X) };
         self.scale(frame, &info.format.components()[..count], Rect::FRAME, target.dim(), workers);
@@ -73,7 +77,7 @@ impl Thumbnailer {
             let Component { plane, step, .. } = components[index];
             components.iter().position(|other| (other.plane, other.step) == (plane, step)).unwrap_or(index)
         };
-        let mut jobs = Vec::new();
+        let (mut jobs, sample_bytes) = (Vec::new(), frame.info().format.depth().bytes());
         for (index, (component, scaled)) in components.iter().zip(&mut self.scaled).enumerate() {
             if first_of_set(index) != index {
                 continue;
@@ -82,7 +86,8 @@ impl Thumbnailer {
             let bands = ((bytes * plane_rows) as f32 * crop.size().element_product() / BYTES_A_JOB)
                 .ceil()
                 .clamp(1.0, MOST_BANDS);
-            let (band_rows, stride) = (rows.div_ceil(bands as usize), columns * component.step);
+            let (band_rows, stride) =
+                (rows.div_ceil(bands as usize), columns * component.step / sample_bytes);
             scaled.resize(rows * stride, 0);
             for (band, target) in scaled.chunks_mut(band_rows * stride).enumerate() {
                 let height_at = |row: usize| crop.min.y + crop.size().y * row.min(rows) as f32 / rows as f32;
@@ -94,17 +99,18 @@ impl Thumbnailer {
                 ));
             }
         }
-        workers.run(jobs, |(), (component, crop, target)| match component.step {
-            1 => resize::<U8>(frame, component, crop, columns, target),
-            2 => resize::<U8x2>(frame, component, crop, columns, target),
-            3 => resize::<U8x3>(frame, component, crop, columns, target),
-            _ => resize::<U8x4>(frame, component, crop, columns, target),
+        workers.run(jobs, |(), (component, crop, target)| match component.step / sample_bytes {
+            1 => resize::<U8>(frame, component, crop, columns, target, workers),
+            2 => resize::<U8x2>(frame, component, crop, columns, target, workers),
+            3 => resize::<U8x3>(frame, component, crop, columns, target, workers),
+            _ => resize::<U8x4>(frame, component, crop, columns, target, workers),
         });
         for (index, codes) in self.codes.iter_mut().enumerate() {
             codes.clear();
             match components.get(index) {
                 Some(&Component { offset, step, .. }) => {
                     let scaled = &self.scaled[first_of_set(index)];
+                    let (offset, step) = (offset / sample_bytes, step / sample_bytes);
                     match step {
                         1 => codes.extend(scaled.iter().copied().map(f32::from)),
                         _ => codes.extend(scaled.chunks_exact(step).map(|pixel| f32::from(pixel[offset]))),
@@ -122,13 +128,14 @@ fn resize<Pixel: PixelTrait>(
     crop: Rect,
     columns: usize,
     target: &mut [u8],
+    workers: Workers,
 ) {
     let info = frame.info();
     let plane = &frame.planes[component.plane];
     let [width, height] = info.samples(component);
-    let rows = target.len() / (columns * component.step);
+    let rows = target.len() / (columns * size_of::<Pixel>());
     let skip = ((crop.size().y * height as f32 / rows as f32 / ROWS_READ) as usize).max(1);
-    let source = Strided::<Pixel> {
+    let mut source = Strided::<Pixel> {
         data: &plane.data[(skip - 1) / 2 * plane.stride..],
         stride: skip * plane.stride,
         width,
@@ -141,9 +148,23 @@ fn resize<Pixel: PixelTrait>(
     // On a lattice that doubles hold exactly, so that the crop cannot end a hair outside the plane.
     let in_samples =
         |point: glam::Vec2| ((point.as_dvec2() * extent * 256.0).round() / 256.0).clamp(DVec2::ZERO, end);
-    let (origin, size) = (in_samples(crop.min), in_samples(crop.max) - in_samples(crop.min));
+    let (mut origin, size) = (in_samples(crop.min), in_samples(crop.max) - in_samples(crop.min));
     if size.min_element() <= 0.0 {
         return;
+    }
+    let mut rounded = ROUNDED.take();
+    if let Depth::Word { shift } = info.format.depth() {
+        // Only the rows that the filter reaches.
+        let margin = size.y / rows as f64 + 1.0;
+        let first = (origin.y - margin) as usize;
+        let end = ((origin.y + size.y + margin).ceil() as usize).min(source.height);
+        let stride = width * size_of::<Pixel>();
+        rounded.resize(rounded.len().max((end - first) * stride), 0);
+        dispatch!(workers.simd, _ => for (y, row) in (first..end).zip(rounded.chunks_exact_mut(stride)) {
+            narrow(&source.data[y * source.stride..], shift, row);
+        });
+        source = Strided { data: &rounded, stride, height: end - first, ..source };
+        origin.y -= first as f64;
     }
     let reduction = (size / dvec2(columns as f64, rows as f64)).min_element();
     let filter = if reduction >= 2.0 { FilterType::Box } else { FilterType::Bilinear };
@@ -155,6 +176,7 @@ fn resize<Pixel: PixelTrait>(
     RESIZER
         .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
         .expect("the crop is inside the plane");
+    ROUNDED.set(rounded);
 }
 
 /// The resizer's own images have no stride.

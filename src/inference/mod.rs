@@ -1,6 +1,17 @@
 //! Neural networks, run by ONNX Runtime. No other module names `ort`.
 
+mod binding;
+mod engine;
 mod locate;
 mod network;
+mod provider;
+mod session;
+mod spec;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use network::{Model, Network, TensorSpec};
+pub use engine::{Engine, Placement};
+pub(crate) use network::Network;
+pub use provider::Provider;
+pub(crate) use session::Model;
+pub(crate) use spec::{Signature, Size, TensorSpec};

@@ -9,7 +9,7 @@ use crate::face::{Face, FaceTracker};
 use crate::frame::FrameRef;
 use crate::temporal::{GridSmoother, Lattice, MotionEstimator, Origin, retention};
 use crate::warp::Mesh;
-use crate::{Context, Result};
+use crate::{Context, Engine, Result};
 
 /// The smoothed mesh has arrived when it is this many pixels from the solved one.
 const SETTLED: f32 = 0.02;
@@ -32,15 +32,19 @@ pub struct FaceCorrection {
 }
 
 impl FaceCorrection {
-    pub fn load(model_file: Option<&Path>) -> Result<Self> {
+    pub fn load(engine: &Engine, model_file: Option<&Path>) -> Result<Self> {
         Ok(Self {
-            tracker: FaceTracker::load(model_file)?,
+            tracker: FaceTracker::load(engine, model_file)?,
             motion: MotionEstimator::default(),
             sheet: None,
             solved: None,
             smoother: GridSmoother::default(),
             settled: false,
         })
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.motion.was_cut()
     }
 
     pub fn faces(&self) -> impl Iterator<Item = Face> {

@@ -1,6 +1,8 @@
 //! Undoes a wide lens's stretching of faces, and its bending of lines.
 
 mod correction;
+#[cfg(feature = "gl")]
+mod gl;
 mod lens;
 mod overlay;
 mod sheet;
@@ -18,7 +20,7 @@ use self::sheet::Sheet;
 use crate::frame::{FrameBuf, FrameInfo, FrameMut, FrameRef};
 pub use crate::warp::Interpolation;
 use crate::warp::{Mesh, Remapper};
-use crate::{Context, Effect, Outcome, Rect, Result, Workers};
+use crate::{Context, Effect, Engine, Outcome, Rect, Result, Workers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
@@ -87,10 +89,10 @@ pub struct WidePortrait {
 impl Effect for WidePortrait {
     type Settings = Settings;
 
-    fn new(settings: &Settings) -> Result<Self> {
+    fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         Ok(Self {
             correction: match settings.method {
-                Method::Mesh => Some(FaceCorrection::load(settings.model_file.as_deref())?),
+                Method::Mesh => Some(FaceCorrection::load(engine, settings.model_file.as_deref())?),
                 Method::None => None,
             },
             lens: None,
@@ -102,6 +104,10 @@ impl Effect for WidePortrait {
             remapper: Remapper::default(),
             copy: None,
         })
+    }
+
+    fn is_idle(settings: &Settings) -> bool {
+        settings.strength <= 0.0 && settings.overlay == Overlay::None
     }
 
     fn same_files(a: &Settings, b: &Settings) -> bool {
@@ -140,7 +146,7 @@ impl Effect for WidePortrait {
 
     fn apply(&mut self, source: &FrameRef, target: &mut FrameMut, workers: Workers) {
         self.remapper.remap(&self.mesh, self.interpolation, source, target, workers);
-        self.overlay.draw(target, &self.mesh, &self.faces());
+        target.draw_lines(&self.overlay.lines(source.info().size(), &self.mesh, &self.faces()));
     }
 
     fn apply_in_place(&mut self, frame: &mut FrameMut, workers: Workers) {
@@ -154,6 +160,10 @@ impl Effect for WidePortrait {
     fn faces(&self) -> Vec<Rect> {
         let faces = self.correction.iter().flat_map(FaceCorrection::faces);
         faces.filter_map(|face| face.bounds.mapped(|point| self.locate(point)).visible()).collect()
+    }
+
+    fn was_cut(&self) -> bool {
+        self.correction.as_ref().is_some_and(FaceCorrection::was_cut)
     }
 
     fn locate(&self, point: Vec2) -> Vec2 {

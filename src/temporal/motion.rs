@@ -65,6 +65,7 @@ pub struct MotionEstimator {
     info: Option<FrameInfo>,
     current: Pyramid,
     previous: Pyramid,
+    cut: bool,
 }
 
 impl MotionEstimator {
@@ -78,8 +79,20 @@ impl MotionEstimator {
         std::mem::swap(&mut self.current, &mut self.previous);
         self.thumbnailer.luma(frame, self.luma.view_mut(), context.workers);
         self.current.build(self.luma.view());
+        self.cut = false;
         let elapsed = context.elapsed.filter(|&elapsed| same_stream && elapsed <= LONGEST_GAP)?;
-        dispatch!(context.workers.simd, simd => self.estimate(simd, elapsed))
+        let motion = dispatch!(context.workers.simd, simd => self.estimate(simd, elapsed));
+        self.cut = motion.is_none();
+        motion
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.cut
+    }
+
+    /// Makes the next frame a first one.
+    pub fn forget(&mut self) {
+        (self.info, self.cut) = (None, false);
     }
 
     /// As [`Self::advance`] if `wanted`. Otherwise it costs nothing, and the next frame is a first one.
@@ -87,7 +100,7 @@ impl MotionEstimator {
         if wanted {
             return self.advance(frame, context);
         }
-        self.info = None;
+        self.forget();
         None
     }
 

@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{Lanes, Sources};
-use crate::simd::prefetch;
+use crate::simd::{has_shuffles, prefetch};
 
 const ONE: f32 = 65536.0;
 /// Rounds a position to the 8 bits of fraction that are used.
@@ -107,28 +107,27 @@ const MOST_SPARE_ROWS: f32 = 24.0;
 const LOOKAHEAD: usize = 128;
 
 impl Band<'_> {
-    /// `TAPS` is 2 for bilinear and 4 for bicubic.
+    /// `TAPS` is 2 for bilinear and 4 for bicubic, and `BYTES` is the size of a sample.
     #[inline(always)]
-    pub fn resample<S: Simd, const TAPS: usize>(&mut self, simd: S) {
+    pub fn resample<S: Simd, const TAPS: usize, const BYTES: usize>(&mut self, simd: S) {
         let per_row = 1.0 / (self.target_rows.max(2) - 1) as f32;
         let step = self.lanes.widest_step as f32;
         let reach = step * ((TAPS / 2) as f32 + SLACK);
         let [first, last] = self.ends;
-        for lane in (0..self.lanes.bytes).step_by(S::u16s::LEN) {
+        for lane in (0..self.lanes.bytes / BYTES).step_by(S::u16s::LEN) {
             let bytes =
                 Bound::new(simd, [&first.byte[lane..], &last.byte[lane..]], per_row, reach - 1.0, reach);
             let rows = Bound::new(simd, [&first.y[lane..], &last.y[lane..]], per_row, SLACK, SLACK);
-            let x = Walker::new(simd, [&first.x[lane..], &last.x[lane..]], per_row);
-            let y = Walker::new(simd, [&first.y[lane..], &last.y[lane..]], per_row);
-            let vectors = (bytes.spread + 1.0) / S::u8s::LEN as f32;
-            if rows.spread > MOST_SPARE_ROWS || vectors >= 2.0 {
-                self.tile::<S, TAPS, EACH_LANE>(simd, lane, x, y, bytes, rows);
-            } else if vectors >= 1.0 {
-                self.tile::<S, TAPS, TWO_VECTORS>(simd, lane, x, y, bytes, rows);
+
+            let vectors = (bytes.spread + BYTES as f32) / S::u8s::LEN as f32;
+            if rows.spread > MOST_SPARE_ROWS || vectors >= 2.0 || !has_shuffles(simd) {
+                self.tile::<S, TAPS, BYTES, EACH_LANE>(simd, lane, per_row, bytes, rows);
+            } else if vectors >= 1.0 || BYTES == 2 {
+                self.tile::<S, TAPS, BYTES, TWO_VECTORS>(simd, lane, per_row, bytes, rows);
             } else if lane + S::u16s::LEN <= self.lanes.bytes && self.is_interior(rows, TAPS, S::u8s::LEN) {
-                self.tile::<S, TAPS, INTERIOR>(simd, lane, x, y, bytes, rows);
+                self.tile::<S, TAPS, BYTES, INTERIOR>(simd, lane, per_row, bytes, rows);
             } else {
-                self.tile::<S, TAPS, ONE_VECTOR>(simd, lane, x, y, bytes, rows);
+                self.tile::<S, TAPS, BYTES, ONE_VECTOR>(simd, lane, per_row, bytes, rows);
             }
         }
     }
@@ -143,16 +142,34 @@ impl Band<'_> {
             && window <= self.lanes.bytes
     }
 
-    #[inline(always)]
-    fn tile<S: Simd, const TAPS: usize, const FETCH: u8>(
+    /// A function for each kind: as one, they take the compiler minutes.
+    #[inline(never)]
+    fn tile<S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8>(
         &mut self,
         simd: S,
         lane: usize,
-        mut x: Walker<S>,
-        mut y: Walker<S>,
+        per_row: f32,
         bytes: Bound,
         rows: Bound,
     ) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.walk::<S, TAPS, BYTES, FETCH>(simd, lane, per_row, bytes, rows),
+        );
+    }
+
+    #[inline(always)]
+    fn walk<S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8>(
+        &mut self,
+        simd: S,
+        lane: usize,
+        per_row: f32,
+        bytes: Bound,
+        rows: Bound,
+    ) {
+        let [first, last] = self.ends;
+        let mut x = Walker::new(simd, [&first.x[lane..], &last.x[lane..]], per_row);
+        let mut y = Walker::new(simd, [&first.y[lane..], &last.y[lane..]], per_row);
         let width = S::u16s::LEN;
         let step = S::u16s::from_slice(simd, &self.lanes.step[lane..lane + width]);
         let offset = S::u16s::from_slice(simd, &self.lanes.offset[lane..lane + width]);
@@ -173,10 +190,9 @@ impl Band<'_> {
                     (right + 1).min(last) * step + offset,
                 ]
             };
-            let weights =
-                if TAPS == 2 { columns.map(S::u16s::cast_signed) } else { cubic_weights::<S>(x.fraction) };
+            let weights = weights::<S, TAPS>(x.fraction);
             let top = if FETCH == EACH_LANE { 0 } else { rows.at(row) };
-            let reader = Reader::<S, TAPS, FETCH>::new(
+            let reader = Reader::<S, TAPS, BYTES, FETCH>::new(
                 simd,
                 self,
                 columns,
@@ -201,17 +217,22 @@ impl Band<'_> {
                     spare += 1;
                 }
             }
-            let samples = if TAPS == 2 {
+            let samples = if TAPS == 2 && BYTES == 1 {
                 bilinear::<S>(taps[0], taps[1], x.fraction, y.fraction)
             } else {
-                cubic_down::<S>(&taps, y.fraction)
+                filter_down::<S, TAPS, BYTES>(&taps, y.fraction)
             };
-            let (samples, start) = (samples.relaxed_narrow(samples), row * self.target_stride + lane);
-            if FETCH == INTERIOR || lane + width <= self.lanes.bytes {
-                self.target[start..start + width].copy_from_slice(&samples.as_slice()[..width]);
+            let stored = if BYTES == 1 {
+                samples.relaxed_narrow(samples)
             } else {
-                let rest = self.lanes.bytes - lane;
-                self.target[start..start + rest].copy_from_slice(&samples.to_array().as_ref()[..rest]);
+                (samples << reader.shift).to_bytes()
+            };
+            let (start, length) = (row * self.target_stride + lane * BYTES, width * BYTES);
+            if FETCH == INTERIOR || (lane + width) * BYTES <= self.lanes.bytes {
+                self.target[start..start + length].copy_from_slice(&stored.as_slice()[..length]);
+            } else {
+                let rest = self.lanes.bytes - lane * BYTES;
+                self.target[start..start + rest].copy_from_slice(&stored.to_array().as_ref()[..rest]);
             }
             prefetch(self.source, reader.start(TAPS + spare_rows - 1) + S::u8s::LEN + LOOKAHEAD);
             prefetch(self.target, start + LOOKAHEAD);
@@ -222,7 +243,7 @@ impl Band<'_> {
 }
 
 /// Reads the taps of one target row from any source row.
-struct Reader<'a, S: Simd, const TAPS: usize, const FETCH: u8> {
+struct Reader<'a, S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8> {
     simd: S,
     source: &'a [u8],
     stride: usize,
@@ -230,13 +251,14 @@ struct Reader<'a, S: Simd, const TAPS: usize, const FETCH: u8> {
     first_row: i32,
     window: usize,
     columns: [S::u16s; 4],
-    /// For each pair of taps, their places in the window, in the two bytes of a lane.
-    shuffles: [S::u8s; 2],
+    /// The places in the window of what each lane fetches at once: two taps of a byte, or one of a word.
+    shuffles: [S::u8s; 4],
+    shift: u32,
     weights: [S::i16s; 4],
     rows: S::u16s,
 }
 
-impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH> {
+impl<'a, S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8> Reader<'a, S, TAPS, BYTES, FETCH> {
     #[inline(always)]
     fn new(
         simd: S,
@@ -247,10 +269,11 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
         rows: S::u16s,
     ) -> Self {
         let origin = (window as u16).wrapping_mul(0x101);
-        let shuffles = [
-            (columns[0] + (columns[1] << 8) - origin).to_bytes(),
-            (columns[2] + (columns[3] << 8) - origin).to_bytes(),
-        ];
+        let mut shuffles = [rows.to_bytes(); 4];
+        for (index, shuffle) in shuffles.iter_mut().enumerate().take(TAPS * BYTES / 2) {
+            let [low, high] = Self::fetched(&columns, index);
+            *shuffle = (low + (high << 8) - origin).to_bytes();
+        }
         let (source, stride, last_row) = (band.source, band.source_stride, band.source_rows as i32 - 1);
         Self {
             simd,
@@ -261,23 +284,45 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
             window: window as usize,
             columns,
             shuffles,
+            shift: band.lanes.shift.unwrap_or(0),
             weights,
             rows,
         }
     }
 
-    /// The two bilinear taps, or the four bicubic ones filtered to one, `row` rows below the first.
+    /// The places in the row of the two bytes of a fetch.
+    #[inline(always)]
+    fn fetched(columns: &[S::u16s; 4], index: usize) -> [S::u16s; 2] {
+        if BYTES == 1 {
+            [columns[2 * index], columns[2 * index + 1]]
+        } else {
+            [columns[index], columns[index] + 1]
+        }
+    }
+
+    /// The two bilinear taps of bytes; or else the taps filtered to one, in 128ths of a code from the middle
+    /// code. `row` counts from the first.
     #[inline(always)]
     fn read(&self, row: usize) -> S::u16s {
-        let [near, far] = if FETCH == EACH_LANE { self.gather(row) } else { self.shuffle(row) };
-        if TAPS == 2 {
-            return near;
+        let fetches = if FETCH == EACH_LANE { self.gather(row) } else { self.shuffle(row) };
+        if TAPS == 2 && BYTES == 1 {
+            return fetches[0];
         }
         // Centred on zero, the sum fits 16 bits, though the terms need not.
-        let [a, b, c, d] = self.weights;
-        (a.cast_unsigned() * (near & 0xff) + b.cast_unsigned() * (near >> 8))
-            + (c.cast_unsigned() * (far & 0xff) + d.cast_unsigned() * (far >> 8))
-            - 128 * 128
+        let (mut codes, mut quarters) = (S::u16s::splat(self.simd, 0), S::i16s::splat(self.simd, 0));
+        for (tap, &weight) in self.weights.iter().enumerate().take(TAPS) {
+            let code = if BYTES == 2 {
+                let word = fetches[tap] >> self.shift;
+                quarters += weight * (word & 3).cast_signed();
+                (word >> 2) & 0xff
+            } else if tap % 2 == 0 {
+                fetches[tap / 2] & 0xff
+            } else {
+                fetches[tap / 2] >> 8
+            };
+            codes += weight.cast_unsigned() * code;
+        }
+        codes + (quarters >> 2).cast_unsigned() - 128 * 128
     }
 
     #[inline(always)]
@@ -295,17 +340,19 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
     }
 
     #[inline(always)]
-    fn shuffle(&self, row: usize) -> [S::u16s; 2] {
+    fn shuffle(&self, row: usize) -> [S::u16s; 4] {
         let start = self.start(row);
-        let (low, [near, far]) = (self.load(start), self.shuffles);
-        if FETCH != TWO_VECTORS {
-            return [Bytes::from_bytes(low.swizzle_dyn(near)), Bytes::from_bytes(low.swizzle_dyn(far))];
+        let low = self.load(start);
+        let high = if FETCH == TWO_VECTORS { self.load(start + S::u8s::LEN) } else { low };
+        let mut fetches = [self.rows; 4];
+        for (fetch, &shuffle) in fetches.iter_mut().zip(&self.shuffles).take(TAPS * BYTES / 2) {
+            *fetch = Bytes::from_bytes(if FETCH == TWO_VECTORS {
+                low.concat_swizzle_dyn(high, shuffle)
+            } else {
+                low.swizzle_dyn(shuffle)
+            });
         }
-        let high = self.load(start + S::u8s::LEN);
-        [
-            Bytes::from_bytes(low.concat_swizzle_dyn(high, near)),
-            Bytes::from_bytes(low.concat_swizzle_dyn(high, far)),
-        ]
+        fetches
     }
 
     #[inline(always)]
@@ -320,18 +367,17 @@ impl<'a, S: Simd, const TAPS: usize, const FETCH: u8> Reader<'a, S, TAPS, FETCH>
     }
 
     #[inline(always)]
-    fn gather(&self, row: usize) -> [S::u16s; 2] {
-        let mut pairs = [self.rows; 2];
-        for lane in 0..S::u16s::LEN {
-            let start = self.row_start(i32::from(self.rows[lane] as i16) + self.first_row + row as i32);
-            let tap = |index: usize| {
-                self.source.get(start + usize::from(self.columns[index][lane])).copied().unwrap_or(0)
-            };
-            for (index, pair) in pairs.iter_mut().enumerate().take(TAPS / 2) {
-                pair[lane] = u16::from_le_bytes([tap(2 * index), tap(2 * index + 1)]);
+    fn gather(&self, row: usize) -> [S::u16s; 4] {
+        let mut fetches = [self.rows; 4];
+        for (index, fetch) in fetches.iter_mut().enumerate().take(TAPS * BYTES / 2) {
+            let [low, high] = Self::fetched(&self.columns, index);
+            for lane in 0..S::u16s::LEN {
+                let start = self.row_start(i32::from(self.rows[lane] as i16) + self.first_row + row as i32);
+                let byte = |place: u16| self.source.get(start + usize::from(place)).copied().unwrap_or(0);
+                fetch[lane] = u16::from_le_bytes([byte(low[lane]), byte(high[lane])]);
             }
         }
-        pairs
+        fetches
     }
 }
 
@@ -350,11 +396,14 @@ fn bilinear<S: Simd>(top: S::u16s, bottom: S::u16s, x: S::u16s, y: S::u16s) -> S
     ((top << 8) + 128 + top_slope * x + (bottom_left - top_left) * y + (bottom_slope - top_slope) * both) >> 8
 }
 
-/// Catmull-Rom weights in 128ths, rounded so that flat areas and ramps stay exact.
+/// Linear or Catmull-Rom weights in 128ths, rounded so that flat areas and ramps stay exact.
 #[inline(always)]
-fn cubic_weights<S: Simd>(fraction: S::u16s) -> [S::i16s; 4] {
+fn weights<S: Simd, const TAPS: usize>(fraction: S::u16s) -> [S::i16s; 4] {
     let t = ((fraction >> 8) + 1) >> 1;
     let rest = (!t) + 129;
+    if TAPS == 2 {
+        return [rest.cast_signed(), t.cast_signed(), t.cast_signed(), t.cast_signed()];
+    }
     let hump = (t * rest) >> 4;
     let (before, after) =
         (((hump * rest + 1024) >> 11).cast_signed(), ((hump * t + 1024) >> 11).cast_signed());
@@ -363,15 +412,22 @@ fn cubic_weights<S: Simd>(fraction: S::u16s) -> [S::i16s; 4] {
 }
 
 #[inline(always)]
-fn cubic_down<S: Simd>(rows: &[S::u16s], fraction: S::u16s) -> S::u16s {
-    let weights = cubic_weights::<S>(fraction);
+fn filter_down<S: Simd, const TAPS: usize, const BYTES: usize>(
+    rows: &[S::u16s],
+    fraction: S::u16s,
+) -> S::u16s {
+    let weights = weights::<S, TAPS>(fraction);
+    let (excess_bits, most) = if BYTES == 1 { (14, 255) } else { (12, 1023) };
     // Even and odd lanes are summed apart, in 32 bits, where they already lie.
-    let bias = S::i32s::splat(fraction.token(), (128 << 14) + (1 << 13));
+    let bias = S::i32s::splat(fraction.token(), (128 << 14) + (1 << (excess_bits - 1)));
     let (mut even, mut odd) = (bias, bias);
     for (row, weight) in rows.iter().zip(weights) {
         let weight: S::u32s = weight.bitcast();
         even += row.cast_signed().pairwise_dot_product((weight & 0xffff).bitcast::<S::i16s>());
         odd += row.cast_signed().pairwise_dot_product((weight & 0xffff_0000).bitcast::<S::i16s>());
     }
-    (((even >> 14) & 0xffff) | ((odd >> 14) << 16)).bitcast::<S::i16s>().clamp(0, 255).cast_unsigned()
+    (((even >> excess_bits) & 0xffff) | ((odd >> excess_bits) << 16))
+        .bitcast::<S::i16s>()
+        .clamp(0, most)
+        .cast_unsigned()
 }

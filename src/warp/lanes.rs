@@ -1,17 +1,19 @@
-//! A plane's row as a run of bytes, each with its own component's geometry, so that one kernel
+//! A plane's row as a run of samples, each with its own component's geometry, so that one kernel
 //! serves planar, semi-planar and packed layouts.
 
 use glam::Vec2;
 
-use crate::frame::{Component, FrameInfo};
+use crate::frame::{Component, Depth, FrameInfo};
 
 /// The tables run this far past the row, so that the widest vector never reads beyond them.
 pub const OVERHANG: usize = 32;
 
-/// One entry for each byte of a row.
+/// One entry for each sample of a row.
 #[derive(Default)]
 pub struct Lanes {
     pub bytes: usize,
+    /// How far up its word a sample is, if it is no byte.
+    pub shift: Option<u32>,
     pub widest_step: usize,
     /// The byte of sample `x` of a lane's component is `x * step + offset`.
     pub step: Vec<u16>,
@@ -38,9 +40,15 @@ impl Lanes {
             let pixel = (sample * component.subsampling[0]) as f32 + info.first_centre(component, 0);
             (component, sample, pixel * cells as f32 / info.width as f32)
         };
-        let mut lanes = Self { bytes, widest_step, ..Self::default() };
-        for lane in 0..bytes + 2 * OVERHANG {
-            let byte = lane.min(bytes - 1);
+        let depth = info.format.depth();
+        let shift = match depth {
+            Depth::Byte => None,
+            Depth::Word { shift } => Some(shift),
+        };
+        let (mut lanes, count) =
+            (Self { bytes, shift, widest_step, ..Self::default() }, bytes / depth.bytes());
+        for lane in 0..count + 2 * OVERHANG {
+            let byte = lane.min(count - 1) * depth.bytes();
             let (component, sample, position) = place(byte);
             // Interleaved samples are not in order of position, so a group of them shares a cell.
             let cell = (place(byte - byte % widest_step).2 as usize).min(cells - 1);
@@ -52,7 +60,7 @@ impl Lanes {
             lanes.samples_across.push(info.width as f32 / component.subsampling[0] as f32);
             lanes.fraction.push(position - cell as f32);
         }
-        lanes.cell_starts.push(bytes + OVERHANG);
+        lanes.cell_starts.push(count + OVERHANG);
         lanes
     }
 

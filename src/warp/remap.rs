@@ -111,16 +111,31 @@ impl Remapper {
                 start = end;
             }
         }
-        workers.run(jobs, |ends, job| match interpolation {
-            Interpolation::Bilinear => dispatch!(workers.simd, simd => job.run::<_, 2>(simd, mesh, ends)),
-            Interpolation::Bicubic => dispatch!(workers.simd, simd => job.run::<_, 4>(simd, mesh, ends)),
+        workers.run(jobs, |ends, job| match (interpolation, job.lanes.shift) {
+            (Interpolation::Bilinear, None) => {
+                dispatch!(workers.simd, simd => job.run::<_, 2, 1>(simd, mesh, ends))
+            }
+            (Interpolation::Bicubic, None) => {
+                dispatch!(workers.simd, simd => job.run::<_, 4, 1>(simd, mesh, ends))
+            }
+            (Interpolation::Bilinear, _) => {
+                dispatch!(workers.simd, simd => job.run::<_, 2, 2>(simd, mesh, ends))
+            }
+            (Interpolation::Bicubic, _) => {
+                dispatch!(workers.simd, simd => job.run::<_, 4, 2>(simd, mesh, ends))
+            }
         });
     }
 }
 
 impl Job<'_> {
     #[inline(always)]
-    fn run<S: Simd, const TAPS: usize>(self, simd: S, mesh: &Mesh, ends: &mut [Sources; 2]) {
+    fn run<S: Simd, const TAPS: usize, const BYTES: usize>(
+        self,
+        simd: S,
+        mesh: &Mesh,
+        ends: &mut [Sources; 2],
+    ) {
         let Rows { fields, extent, .. } = self.rows;
         let scale = vec2(1.0, extent / fields as f32);
         for first in self.range.clone().take(fields) {
@@ -142,7 +157,7 @@ impl Job<'_> {
                 target_stride: self.target.stride * fields,
                 target_rows,
             }
-            .resample::<S, TAPS>(simd);
+            .resample::<S, TAPS, BYTES>(simd);
         }
     }
 }
@@ -154,7 +169,7 @@ mod tests {
 
     use super::*;
     use crate::frame::{FrameBuf, PixelFormat};
-    use crate::testing::{any_info, noise, picture_bytes, seeded};
+    use crate::testing::{any_info, noise, picture_bytes, seeded, worst_difference};
 
     const BOTH: [Interpolation; 2] = [Interpolation::Bilinear, Interpolation::Bicubic];
 
@@ -201,8 +216,8 @@ mod tests {
             for interpolation in BOTH {
                 let result =
                     remapped(&mesh, interpolation, &FrameBuf::painted(info, picture), 0, Workers::default());
-                let worst = result.iter().zip(&expected).map(|(a, b)| a.abs_diff(*b)).max();
-                assert!(worst <= Some(1), "{format:?} {interpolation:?} is off by {worst:?}");
+                let worst = worst_difference(format, &result, &expected);
+                assert!(worst <= 1, "{format:?} {interpolation:?} is off by {worst:?}");
             }
         }
     }

@@ -57,7 +57,7 @@ pub fn info(format: VideoFormat, width: u32, height: u32) -> VideoInfo {
 /// The same description, with `padding` more bytes in each row.
 pub fn padded(info: &VideoInfo, padding: i32) -> VideoInfo {
     let strides: Vec<_> = info.stride().iter().map(|stride| stride + padding).collect();
-    let plane = strides[0] as usize * (info.height() as usize + 1);
+    let plane = strides[0] as usize * (info.height() as usize + 4);
     let offsets: Vec<_> = (0..strides.len()).map(|index| index * plane).collect();
     VideoInfo::builder_from_info(info)
         .stride(&strides)
@@ -67,7 +67,7 @@ pub fn padded(info: &VideoInfo, padding: i32) -> VideoInfo {
         .unwrap()
 }
 
-fn convert(buffer: &gst::BufferRef, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
+pub fn convert(buffer: &gst::BufferRef, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
     let mut result = gst::Buffer::from_mut_slice(vec![0; to.size()]);
     let source = VideoFrameRef::from_buffer_ref_readable(buffer, from).unwrap();
     let mut target = VideoFrameRef::from_buffer_ref_writable(result.make_mut(), to).unwrap();
@@ -78,11 +78,13 @@ fn convert(buffer: &gst::BufferRef, from: &VideoInfo, to: &VideoInfo) -> gst::Bu
     result
 }
 
-fn packed_rgb(width: u32, height: u32) -> VideoInfo {
-    let rgb = info(VideoFormat::Rgb, width, height);
-    VideoInfo::builder_from_info(&rgb)
-        .stride(&[3 * width as i32])
-        .size((3 * width * height) as usize)
+/// RGB with the same size, rate and fields.
+fn packed_rgb(like: &VideoInfo) -> VideoInfo {
+    VideoInfo::builder(VideoFormat::Rgb, like.width(), like.height())
+        .fps(like.fps())
+        .interlace_mode(like.interlace_mode())
+        .stride(&[3 * like.width() as i32])
+        .size((3 * like.width() * like.height()) as usize)
         .build()
         .unwrap()
 }
@@ -90,7 +92,7 @@ fn packed_rgb(width: u32, height: u32) -> VideoInfo {
 /// A buffer laid out as `info` says, and with a meta that says so.
 pub fn encode(picture: &RgbImage, info: &VideoInfo) -> gst::Buffer {
     let rgb = gst::Buffer::from_slice(picture.to_vec());
-    let mut buffer = convert(&rgb, &packed_rgb(picture.width(), picture.height()), info);
+    let mut buffer = convert(&rgb, &packed_rgb(info), info);
     let flags = gst_video::VideoFrameFlags::empty();
     gst_video::VideoMeta::add_full(
         buffer.make_mut(),
@@ -106,7 +108,7 @@ pub fn encode(picture: &RgbImage, info: &VideoInfo) -> gst::Buffer {
 }
 
 pub fn decode(buffer: &gst::BufferRef, info: &VideoInfo) -> RgbImage {
-    let rgb = convert(buffer, info, &packed_rgb(info.width(), info.height()));
+    let rgb = convert(buffer, info, &packed_rgb(info));
     RgbImage::from_raw(info.width(), info.height(), rgb.map_readable().unwrap().to_vec()).unwrap()
 }
 
@@ -116,12 +118,17 @@ pub struct Rig {
     pub element: gst::Element,
     pub bus: gst::Bus,
     pub info: VideoInfo,
-    frames: u64,
+    /// The number of the next frame, which gives its timestamp.
+    pub frames: u64,
 }
 
 impl Rig {
     pub fn new(description: &str, info: &VideoInfo) -> Self {
-        let (element, bus) = (gst::parse::launch(description).unwrap(), gst::Bus::new());
+        Self::around(gst::parse::launch(description).unwrap(), info)
+    }
+
+    pub fn around(element: gst::Element, info: &VideoInfo) -> Self {
+        let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
         let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
         harness.set_src_caps(info.to_caps().unwrap());
@@ -131,6 +138,18 @@ impl Rig {
     pub fn change_to(&mut self, info: &VideoInfo) {
         assert!(self.harness.push_event(gst::event::Caps::new(&info.to_caps().unwrap())));
         self.info = info.clone();
+    }
+
+    pub fn stat(&self, name: &str) -> u64 {
+        self.element.property::<gst::Structure>("stats").get(name).unwrap()
+    }
+
+    /// Those posted since the last call.
+    pub fn warnings(&self) -> Vec<String> {
+        let text = |message: gst::Message| {
+            message.structure().unwrap().get::<gst::glib::Error>("gerror").unwrap().to_string()
+        };
+        self.bus.iter_filtered(&[gst::MessageType::Warning]).map(text).collect()
     }
 
     pub fn output_info(&self) -> VideoInfo {

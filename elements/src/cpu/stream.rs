@@ -1,0 +1,122 @@
+//! Takes each buffer of a negotiated stream through the effect, with as few copies as it can.
+
+use gridfx::Outcome;
+use gridfx::frame::{FrameBuf, FrameMut, FrameRef};
+use gst::glib;
+use gst_video::{VideoConverter, VideoConverterConfig, VideoFormat, VideoFrameRef, VideoInfo};
+
+use super::crop::Crop;
+use super::frames;
+use crate::base::{Failure, Input, Turn, metas};
+
+struct Conversion {
+    converter: VideoConverter,
+    /// The effect's result, still in the input's format.
+    result: gst::Buffer,
+}
+
+pub struct Stream {
+    input: VideoInfo,
+    output: VideoInfo,
+    conversion: Option<Conversion>,
+    /// For frames that cannot be read, or written, where they lie.
+    source_copy: Option<FrameBuf>,
+    target_copy: Option<FrameBuf>,
+}
+
+impl Stream {
+    pub fn new(input: &VideoInfo, output: &VideoInfo, threads: u32) -> Result<Self, glib::BoolError> {
+        let encoding = |info: &VideoInfo| (info.format(), info.colorimetry(), info.chroma_site());
+        let conversion = if encoding(input) == encoding(output) {
+            None
+        } else {
+            let mut config = VideoConverterConfig::new();
+            config.set_threads(threads);
+            Some(Conversion {
+                converter: VideoConverter::new(input, output, Some(config))?,
+                result: gst::Buffer::with_size(input.size())?,
+            })
+        };
+        Ok(Self {
+            input: input.clone(),
+            output: output.clone(),
+            conversion,
+            source_copy: None,
+            target_copy: None,
+        })
+    }
+
+    /// `allocate` gives an output buffer with the input's timing and metas.
+    pub fn process(
+        &mut self,
+        mut input: gst::Buffer,
+        turn: &mut Turn,
+        downstream_reads_strides: bool,
+        allocate: impl FnOnce(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
+    ) -> Result<gst::Buffer, Failure> {
+        let (workers, on_device) = (turn.workers, frames::is_device_memory(&input));
+        let whole = frames::describe(&input, &self.input)?;
+        let crop = Crop::of(&input, &self.input, &whole);
+        let forwardable = self.conversion.is_none()
+            && !crop.cuts_out
+            && (downstream_reads_strides || frames::has_default_layout(&input, &self.input));
+        if forwardable && turn.is_idle() {
+            return Ok(input);
+        }
+        let ours = input.is_writable() && input.is_all_memory_writable() && !on_device;
+        let in_place = ours && crop.shows_all() && self.input.format() != VideoFormat::V210;
+
+        let mapped = VideoFrameRef::from_buffer_ref_readable(&input, &self.input)?;
+        let picture =
+            frames::read(&mapped, whole, on_device, &mut self.source_copy, workers)?.part(crop.picture);
+        let regions = metas::regions(&input, crop.shown_in_buffer());
+        let outcome = turn.analyse(Input::Frame(&picture.part(crop.shown)), &regions)?;
+
+        let mut output = if forwardable && (outcome == Outcome::Unchanged || in_place) {
+            let info = *picture.info();
+            drop(mapped);
+            if outcome == Outcome::Changed {
+                let apply = |frame: &mut FrameMut| turn.stage().apply_in_place(frame, workers);
+                frames::write(input.make_mut(), &self.input, &info, &mut self.target_copy, workers, apply)?;
+            }
+            input
+        } else {
+            let mut output = allocate(&input)?;
+            let target = self.conversion.as_mut().map_or(&mut output, |conversion| &mut conversion.result);
+            let fill = |target: &mut FrameMut| fill(target, &picture, crop, outcome, turn);
+            frames::write(
+                target.make_mut(),
+                &self.input,
+                picture.info(),
+                &mut self.target_copy,
+                workers,
+                fill,
+            )?;
+            if let Some(Conversion { converter, result }) = &mut self.conversion {
+                // The converter keeps fields apart only if the buffer says that it has them.
+                result.make_mut().unset_flags(gst::BufferFlags::all());
+                input.copy_into(result.make_mut(), gst::BufferCopyFlags::FLAGS, ..)?;
+                converter.frame_ref(
+                    &VideoFrameRef::from_buffer_ref_readable(result, &self.input)?,
+                    &mut VideoFrameRef::from_buffer_ref_writable(output.make_mut(), &self.output)?,
+                );
+            }
+            crop.settle(output.make_mut());
+            output
+        };
+        turn.mark_regions(&mut output, crop.shown);
+        Ok(output)
+    }
+}
+
+fn fill(target: &mut FrameMut, picture: &FrameRef, crop: Crop, outcome: Outcome, turn: &mut Turn) {
+    let workers = turn.workers;
+    if outcome == Outcome::Unchanged {
+        return target.copy_from(picture, workers);
+    }
+    if !crop.shows_all() {
+        let black = turn.stage().conceals().then(|| FrameBuf::black(*picture.info()));
+        target.copy_from(&black.as_ref().map_or_else(|| picture.clone(), FrameBuf::view), workers);
+    }
+    turn.stage().apply(&picture.part(crop.shown), &mut target.view_mut().into_part(crop.shown), workers);
+}

@@ -1,0 +1,169 @@
+use std::sync::{LazyLock, Mutex};
+
+use gst::glib;
+
+use gst_base::subclass::BaseTransformMode;
+use gst_base::subclass::base_transform::GenerateOutputSuccess;
+use gst_gl::prelude::*;
+use gst_gl::subclass::GLFilterMode;
+use gst_gl::subclass::prelude::*;
+use gst_video::{VideoCapsBuilder, VideoFormat, VideoInfo};
+
+use super::stream::Stream;
+use crate::base::{self, Base, CAT, Failure, Shared, info, metas};
+
+static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
+
+/// What cameras and decoders give is converted on the way in. The output is always RGBA.
+fn template(direction: gst::PadDirection) -> gst::Caps {
+    use VideoFormat::{Bgra, Bgrx, I420, Nv12, Rgba, Rgbx, Uyvy, Yuy2};
+    let formats: &[_] = if direction == gst::PadDirection::Src {
+        &[Rgba]
+    } else {
+        &[Rgba, Nv12, I420, Yuy2, Uyvy, Bgra, Rgbx, Bgrx]
+    };
+    let sides = 1..=gridfx::frame::MAX_SIDE as i32;
+    VideoCapsBuilder::new()
+        .features([gst_gl::CAPS_FEATURE_MEMORY_GL_MEMORY])
+        .format_list(formats.iter().copied())
+        .width_range(sides.clone())
+        .height_range(sides)
+        .field("texture-target", "2D")
+        .build()
+}
+
+#[derive(Default)]
+pub struct Filter {
+    pub(super) base: Base,
+    caps: Mutex<Option<[gst::Caps; 2]>>,
+    stream: Mutex<Option<Stream>>,
+}
+
+#[glib::object_subclass]
+impl ObjectSubclass for Filter {
+    const NAME: &'static str = "GstGridfxGLFilter";
+    const ABSTRACT: bool = true;
+    type Type = super::Filter;
+    type ParentType = gst_gl::GLFilter;
+}
+
+impl ObjectImpl for Filter {
+    fn properties() -> &'static [glib::ParamSpec] {
+        PROPERTIES.specs()
+    }
+
+    fn property(&self, id: usize, spec: &glib::ParamSpec) -> glib::Value {
+        PROPERTIES.get(&self.base, id, spec)
+    }
+
+    fn set_property(&self, id: usize, value: &glib::Value, _: &glib::ParamSpec) {
+        PROPERTIES.set(&self.base, id, value);
+    }
+
+    fn constructed(&self) {
+        self.parent_constructed();
+        self.obj().set_property("qos", true);
+    }
+}
+
+impl GstObjectImpl for Filter {}
+
+impl ElementImpl for Filter {
+    fn pad_templates() -> &'static [gst::PadTemplate] {
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
+            info::pad_templates(&template(gst::PadDirection::Sink), &template(gst::PadDirection::Src))
+        });
+        &*TEMPLATES
+    }
+}
+
+impl BaseTransformImpl for Filter {
+    const MODE: BaseTransformMode = BaseTransformMode::NeverInPlace;
+    const PASSTHROUGH_ON_SAME_CAPS: bool = false;
+    const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
+
+    fn start(&self) -> Result<(), gst::ErrorMessage> {
+        self.parent_start()?;
+        self.base.start(self.obj().upcast_ref())
+    }
+
+    fn stop(&self) -> Result<(), gst::ErrorMessage> {
+        self.base.stop();
+        *self.stream.lock().unwrap() = None;
+        self.parent_stop()
+    }
+
+    fn transform_caps(
+        &self,
+        direction: gst::PadDirection,
+        caps: &gst::Caps,
+        filter: Option<&gst::Caps>,
+    ) -> Option<gst::Caps> {
+        let other = if direction == gst::PadDirection::Sink {
+            gst::PadDirection::Src
+        } else {
+            gst::PadDirection::Sink
+        };
+        Some(info::other_caps(caps, &template(other), filter))
+    }
+
+    fn query(&self, direction: gst::PadDirection, query: &mut gst::QueryRef) -> bool {
+        self.base.query(self, direction, query)
+    }
+
+    /// This is where the parent settles on a context, after each change of caps.
+    fn decide_allocation(&self, query: &mut gst::query::Allocation) -> Result<(), gst::LoggableError> {
+        self.parent_decide_allocation(query)?;
+        let (context, caps) = (GLBaseFilterExt::context(&*self.obj()), self.caps.lock().unwrap().clone());
+        let (context, caps) = context.zip(caps).ok_or_else(|| gst::loggable_error!(CAT, "Not negotiated"))?;
+        let old = self.stream.lock().unwrap().take();
+        let (stream, goes_on) = Stream::new(context, &caps, old).map_err(|failure| {
+            gst::loggable_error!(CAT, "Cannot use the context: {}", failure.post(self.obj().upcast_ref()))
+        })?;
+        *self.stream.lock().unwrap() = Some(stream);
+        if !goes_on {
+            self.base.restart();
+        }
+        Ok(())
+    }
+
+    fn sink_event(&self, event: gst::Event) -> bool {
+        self.base.sink_event(self, event)
+    }
+
+    fn src_event(&self, event: gst::Event) -> bool {
+        self.base.src_event(self, event)
+    }
+
+    fn transform_meta<'a>(
+        &self,
+        _: &mut gst::BufferRef,
+        meta: gst::MetaRef<'a, gst::Meta>,
+        _: &'a gst::BufferRef,
+    ) -> bool {
+        metas::survives(&meta) && meta.downcast_ref::<gst_gl::GLSyncMeta>().is_none()
+    }
+
+    /// In place of the parent's `filter`, which would keep the GL thread busy with the analysis.
+    fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
+        self.base.generate_output(self, |input, turn| {
+            let mut stream = self.stream.lock().unwrap();
+            let stream = stream.as_mut().ok_or(Failure::Flow(gst::FlowError::NotNegotiated))?;
+            stream.process(input, turn, |input| base::allocate(self, input))
+        })
+    }
+}
+
+impl GLBaseFilterImpl for Filter {}
+
+impl GLFilterImpl for Filter {
+    const MODE: GLFilterMode = GLFilterMode::Buffer;
+    const ADD_RGBA_PAD_TEMPLATES: bool = false;
+
+    fn set_caps(&self, input: &gst::Caps, output: &gst::Caps) -> Result<(), gst::LoggableError> {
+        gst::debug!(CAT, imp = self, "Filtering {input} to {output}");
+        self.base.set_input(&VideoInfo::from_caps(input)?);
+        *self.caps.lock().unwrap() = Some([input.clone(), output.clone()]);
+        Ok(())
+    }
+}
