@@ -22,17 +22,34 @@ fn with_colorimetry(format: VideoFormat, colorimetry: &str) -> VideoInfo {
 
 #[test]
 fn ten_bits_look_as_eight_do() {
-    let picture = scene(322, 182);
+    let picture = scene(328, 182);
     for Subject { description, .. } in subjects() {
-        for (deep, shallow) in [(P01010le, I420), (I42010le, I420), (I42210le, Y42b), (V210, Y42b)] {
-            let [wide, narrow] = [deep, shallow].map(|format| info(format, 322, 182));
+        for formats in [
+            [I420, I42010le, P01010le],
+            [I420, I42010le, I42010le],
+            [Y42b, I42210le, I42210le],
+            [Y42b, I42210le, V210],
+        ] {
+            let [narrow, planar, wide] = formats.map(|format| info(format, 328, 182));
             let input = encode(&picture, &narrow);
-            let result = Rig::new(&description, &wide).push(convert(&input, &narrow, &wide));
-            let error = difference(
-                &decode(&convert(&result, &wide, &narrow), &narrow),
-                &decode(&Rig::new(&description, &narrow).push(input), &narrow),
+            let quadrupled = |buffer: gst::Buffer| {
+                buffer.map_readable().unwrap().iter().map(|&code| 4 * u16::from(code)).collect::<Vec<_>>()
+            };
+            let words = gst::Buffer::from_slice(
+                quadrupled(input.clone()).into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
             );
-            assert!(error < 2.0, "{description} {deep}: {error}");
+            let result =
+                convert(&Rig::new(&description, &wide).push(convert(&words, &planar, &wide)), &wide, &planar);
+            let (result, expected) =
+                (result.map_readable().unwrap(), quadrupled(Rig::new(&description, &narrow).push(input)));
+            let errors = result
+                .as_chunks()
+                .0
+                .iter()
+                .zip(&expected)
+                .map(|(&word, &code)| f64::from(u16::from_le_bytes(word).abs_diff(code)));
+            let error = errors.sum::<f64>() / expected.len() as f64;
+            assert!(error < 1.5, "{description} {}: {error}", wide.format());
         }
     }
 }

@@ -88,8 +88,11 @@ fn rgba(width: u32, height: u32) -> VideoInfo {
 
 #[test]
 fn each_matches_its_sibling_through_caps_changes() {
-    let plain = ["rsedgedetect".into()];
-    for description in subjects().into_iter().map(|subject| subject.description).chain(plain) {
+    let others =
+        subjects().into_iter().map(|subject| subject.description).filter(|it| !it.contains("edgedetect"));
+    for description in
+        others.chain(["rsedgedetect".into(), "rsedgedetect method=fused threshold2=100".into()])
+    {
         compare(&description, &[rgba(640, 360), rgba(1920, 1080), rgba(323, 241)]);
     }
 }
@@ -106,6 +109,7 @@ fn so_does_each_way_of_drawing() {
         "rsedgedetect aperture=7 output=overlay strength=0.7 temporal-smoothing=0.8",
         "rsedgedetect output=probability",
         "rsedgedetect method=hed max-resolution=256 threshold2=80 mask=false",
+        "rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100",
         "rsedgedetect method=gated gate=0.2",
         "rsedgedetect method=gated output=probability",
         &format!("{animate} fit=cover mouth=driver overlay=keypoints"),

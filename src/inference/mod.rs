@@ -9,6 +9,8 @@ mod session;
 mod spec;
 #[cfg(test)]
 mod tests;
+#[cfg(target_os = "linux")]
+mod vulkan;
 
 pub use engine::{Engine, Placement};
 pub(crate) use network::Network;

@@ -34,11 +34,12 @@ const WEBGPU: &str = "WebGpuExecutionProvider";
 
 impl Provider {
     /// Whether it is worth trying unasked. TensorRT is not: it can take minutes to build an engine.
-    pub(super) fn has_hardware(self, runtime: &Runtime) -> bool {
+    pub(super) fn has_hardware(self, runtime: &Runtime, device_id: u32) -> bool {
         match self {
             Self::Cuda => runtime.provider_library(self).is_ok(),
             Self::WebGpu => {
                 webgpu_device(runtime).is_ok_and(|device| device.hardware_device().ty() == DeviceType::GPU)
+                    && is_hardware_adapter(device_id) == Ok(true)
             }
             _ => false,
         }
@@ -70,9 +71,23 @@ impl Provider {
                 builder.with_execution_providers([tensorrt.build().error_on_failure(), cuda])?
             }
             Self::WebGpu => {
-                // Its own `deviceId` names a context, not a card.
-                let options = [(format!("{WEBGPU}.adapterIndex"), device_id.to_string())];
-                builder.with_devices([webgpu_device(runtime)?], Some(&options))?
+                static ADAPTER: OnceCell<u32> = OnceCell::new();
+                let device = webgpu_device(runtime)?;
+                let adapter = ADAPTER
+                    .get_or_try_init(|| is_hardware_adapter(device_id).map(|_| device_id))
+                    .map_err(ort::Error::new)?;
+                if *adapter != device_id {
+                    return Err(ort::Error::new(format!(
+                        "this process has device {adapter}, and can have no other"
+                    )));
+                }
+                // Its own `deviceId` names a context, not a card. In its default layout, version 0.5 gets
+                // convolutions wrong whose input channels are a multiple of 3, such as hdrnetenhance's 6.
+                let options = [("adapterIndex", device_id.to_string()), ("preferredLayout", "NCHW".into())];
+                builder.with_devices(
+                    [device],
+                    Some(&options.map(|(key, value)| (format!("{WEBGPU}.{key}"), value))),
+                )?
             }
         })
     }
@@ -82,6 +97,14 @@ impl Provider {
         static GPU: Mutex<()> = Mutex::new(());
         (self != Self::Cpu).then(|| GPU.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+#[cfg(target_os = "linux")]
+use super::vulkan::is_hardware_adapter;
+
+#[cfg(not(target_os = "linux"))]
+fn is_hardware_adapter(_index: u32) -> Result<bool, String> {
+    Ok(true)
 }
 
 fn webgpu_device(runtime: &Runtime) -> ort::Result<Device<'_>> {

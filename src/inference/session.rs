@@ -118,14 +118,16 @@ impl Request {
         }
     }
 
-    /// The timing also turns down a software driver that stands in for a card that has none.
     fn fastest(&self, runtime: &Runtime, mut on_cpu: Loaded, signature: &'static Signature) -> Loaded {
         if signature.size == Size::Small {
             on_cpu.placement.reason = "it is too small to gain from a GPU".into();
             return on_cpu;
         }
         on_cpu.placement.reason = "no GPU was found".into();
-        for provider in [Provider::Cuda, Provider::WebGpu].into_iter().filter(|it| it.has_hardware(runtime)) {
+        for provider in [Provider::Cuda, Provider::WebGpu]
+            .into_iter()
+            .filter(|it| it.has_hardware(runtime, self.device_id))
+        {
             let race = self
                 .open(runtime, provider)
                 .and_then(|on_gpu| Ok(([on_gpu.time(signature)?, on_cpu.time(signature)?], on_gpu)));
