@@ -26,7 +26,7 @@ demo_live() {
 demo_clip() {
   local video=$CACHE/demo-${2#rs}.webm
   say "No camera and screen found, so writing a video: before on the left, after on the right."
-  in_root cargo run --release --locked --example clip -- "$1" |
+  in_root cargo run --release --locked -p gridfx-scenes --example clip -- "$1" |
     gst-launch-1.0 -q fdsrc ! rawvideoparse format=rgb width=960 height=540 framerate=30/1 ! tee name=input \
       compositor name=both sink_1::xpos=960 ! videoconvert ! vp8enc deadline=1 target-bitrate=8000000 ! \
       webmmux ! fdsink fd=3 \

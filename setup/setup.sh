@@ -10,7 +10,7 @@ PACKAGES=(
 # shellcheck disable=SC2034 # used by dev
 TEST_PACKAGES=(
   gstreamer1.0-libav gstreamer1.0-opencv gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
-  libegl-mesa0 libgl1-mesa-dri libgles2 shellcheck xvfb
+  gir1.2-gstreamer-1.0 libegl-mesa0 libgl1-mesa-dri libgles2 python3-gi shellcheck xvfb
 )
 
 # Every trained model but the one that is built in.
@@ -121,6 +121,10 @@ use_software_gpu() {
 set_up() {
   command -v cargo >/dev/null || fail "Rust is needed: see https://rustup.rs"
   system_packages "${PACKAGES[@]}" "$@"
+  set_up_data
+}
+
+set_up_data() {
   python_environment convert
   step wheels "Downloading ONNX Runtime, MediaPipe's face models and scikit-image's pictures (80 MB)" \
     download_wheels "$ROOT"/setup/{runtime-wheel,data-wheels}.txt

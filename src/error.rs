@@ -15,8 +15,8 @@ pub enum Error {
     Runtime { path: PathBuf, cause: String },
 
     #[error(
-        "Cannot find the model {name} in {searched}. Run `./dev install`, or set GRIDFX_DATA_DIR \
-         to a folder that holds it"
+        "Cannot find the model {name} in {searched}. Install its package or run `./dev install`, \
+         or set GRIDFX_DATA_DIR to a folder that holds it"
     )]
     ModelNotInstalled { name: String, searched: String },
 

@@ -10,22 +10,16 @@ use ort::logging::LogLevel;
 use super::Provider;
 use crate::{Error, Result};
 
-/// An installer names, at build time, where it puts the models and where the runtime is.
+/// An installer names, at build time, a data folder that is not a standard one.
 const INSTALLED_DATA: Option<&str> = option_env!("GRIDFX_INSTALLED_DATA");
-const INSTALLED_RUNTIME: Option<&str> = option_env!("GRIDFX_INSTALLED_RUNTIME");
-
-fn chosen_folder() -> Option<PathBuf> {
-    std::env::var_os("GRIDFX_DATA_DIR").map(PathBuf::from)
-}
 
 /// `GRIDFX_DATA_DIR` alone if it is set; else the user's data folder, the installer's, then the system's.
 fn data_folders() -> Vec<PathBuf> {
-    if let Some(folder) = chosen_folder() {
-        return vec![folder];
+    if let Some(folder) = std::env::var_os("GRIDFX_DATA_DIR") {
+        return vec![folder.into()];
     }
     let system: &[&str] = if cfg!(unix) { &["/usr/local/share/gridfx", "/usr/share/gridfx"] } else { &[] };
-    let shared =
-        INSTALLED_DATA.into_iter().filter(|folder| !system.contains(folder)).chain(system.iter().copied());
+    let shared = INSTALLED_DATA.into_iter().chain(system.iter().copied());
     dirs::data_dir()
         .map(|folder| folder.join("gridfx"))
         .into_iter()
@@ -55,10 +49,8 @@ impl Runtime {
         static RUNTIME: OnceCell<Runtime> = OnceCell::new();
         RUNTIME.get_or_try_init(|| {
             let name = format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}");
-            let installed = INSTALLED_RUNTIME.filter(|_| chosen_folder().is_none()).map(PathBuf::from);
-            let path = find(&name).or(installed);
-            let path =
-                path.unwrap_or_else(|| data_folders().into_iter().next().unwrap_or_default().join(name));
+            let path = find(&name)
+                .unwrap_or_else(|| data_folders().into_iter().next().unwrap_or_default().join(name));
             let failed = |cause: String| Error::Runtime { path: path.clone(), cause };
             let library = path.canonicalize().map_err(|error| failed(error.to_string()))?;
             let builder = ort::init_from(&library).map_err(|error| failed(error.to_string()))?;

@@ -10,7 +10,7 @@ use gst_video::VideoInfo;
 
 use super::failure::warn;
 use super::stage::{Input, Stage};
-use super::{Base, Failure, metas};
+use super::{Base, CAT, Failure, metas};
 
 /// What lasts from an element's start to its stop.
 pub struct Run {
@@ -99,6 +99,8 @@ impl<'a> Turn<'a> {
         stats.apply_time += time - analysis_time;
         (stats.last_frame_time, stats.faces) = (time, turn.faces as u32);
         drop(stats);
+        let remark = if turn.analysis_time.is_none() { ", with no analysis" } else { "" };
+        gst::log!(CAT, obj = element, "Frame took {} ns{remark}", time.as_nanos());
         if turn.analysis_time.is_some() && base.pace.lock().unwrap().observe(time) {
             drop(element.post_message(gst::message::Latency::builder().src(element).build()));
         }

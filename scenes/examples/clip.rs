@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::io::{self, Write};
 
-use gridfx::vec2;
+use glam::vec2;
 use gridfx_scenes::{Actor, Person, RgbImage, Room, film, noisy};
 
 const FRAMES: u32 = 150;
