@@ -10,9 +10,8 @@ from models.fomm.clips import Clips
 from models.fomm.layers import Lattice, sampled
 from models.fomm.warps import Warp
 from models.training.chance import sometimes, uniform
-from models.training.picture import coordinates, luma
+from models.training.picture import luma, mean
 
-PHOTO_SHARE = 0.25
 WARP_LATTICE = Lattice(33)
 
 
@@ -27,9 +26,9 @@ class Batch:
 
 def random_framing(like: Tensor) -> tuple[Tensor, Tensor]:
     """The scale and shift of a crop, perhaps mirrored, as the element might frame a face."""
-    zoom = uniform(like, 0.75, 1.1)
+    zoom = uniform(like, 0.8, 1.25)
     mirror = torch.cat([sometimes(0.5, -torch.ones_like(zoom), 1), torch.ones_like(zoom)], 1)
-    return zoom * mirror, uniform(like, -1, 1, 2) * (0.04 + (1 - zoom).abs() / 2)
+    return zoom * mirror, uniform(like, -1, 1, 2) * (0.08 + (1 - zoom).abs() / 2)
 
 
 def framed(frames: Tensor, framing: tuple[Tensor, Tensor], warp: Warp | None, side: int) -> Tensor:
@@ -39,14 +38,20 @@ def framed(frames: Tensor, framing: tuple[Tensor, Tensor], warp: Warp | None, si
     return sampled(frames, places.permute(0, 2, 3, 1), "border")
 
 
-def cluttered(views: Tensor) -> Tensor:
-    """Puts still scenery beside some subjects, since a plain backdrop cannot teach that backdrops stay put."""
+def restaged(views: Tensor) -> Tensor:
+    """Puts still scenery where a plain backdrop is, since that cannot teach that backdrops vary and stay put.
+
+    The backdrop is whatever has the hue of the top corners, unless the subject has that too.
+    """
     first, side = views[0], views.shape[-1]
-    across, down = coordinates(side, side, views.device)
-    beside = (across - uniform(first, -0.1, 0.1)).abs() - uniform(first, 0.55, 0.9)
-    cover = (torch.minimum(beside, uniform(first, 0.3, 0.9) - down) * side / 4).clamp(0, 1)
-    scenery = first.roll((1, 1, side // 2), (0, 1, 2)).mT
-    return views.lerp(scenery, sometimes(0.35, cover, 0))
+    hues = views / (views.sum(2, keepdim=True) + 0.15)
+    backdrop = hues[0, :, :, side // 8, :: side - 1].mean(2)[..., None, None]
+    cover = (2.5 - 8 * (hues - backdrop).abs().sum(2, keepdim=True)).clamp(0, 1)
+    paint = uniform(first, 0.05, 1.1) * uniform(first, 0.8, 1.1, 3)
+    scenery = first.roll((1, 1, side // 2), (0, 1, 2)).mT.lerp(paint, uniform(first, 0.3, 1.4).clamp(max=1))
+    middle = slice(side * 3 // 8, side * 5 // 8)
+    stands_out = mean(cover[0, :, :, middle, middle]) < 0.5
+    return views.lerp(scenery, cover * stands_out * (uniform(first, 0, 1) < 0.6))
 
 
 def recoloured(views: Tensor) -> Tensor:
@@ -55,19 +60,14 @@ def recoloured(views: Tensor) -> Tensor:
     identity = torch.eye(3, device=views.device)
     shuffle = identity[torch.rand(len(first), 3, device=views.device).argsort(1)]
     grey = luma(identity[..., None, None]).flatten().expand(3, 3)
-    mix = grey.lerp(sometimes(0.3, shuffle[:, None], identity)[:, 0], uniform(first, 0.3, 1.2)[:, 0])
-    mix = mix * (uniform(first, 0.6, 1.2) * uniform(first, 0.85, 1.15, 3))[..., 0]
-    return ((mix @ views.flatten(3)).view_as(views) + uniform(first, -0.08, 0.1)).clamp(0, 1)
+    mix = grey.lerp(sometimes(0.15, shuffle[:, None], identity)[:, 0], uniform(first, 0.3, 1.2)[:, 0])
+    mix = mix * (uniform(first, 0.65, 1.35) * uniform(first, 0.8, 1.2, 3))[..., 0]
+    return ((mix @ views.flatten(3)).view_as(views) + uniform(first, -0.1, 0.12)).clamp(0, 1)
 
 
-def make_batch(clips: Clips, photos: Clips | None, count: int, side: int, device: torch.device) -> Batch:
-    still = int(count * PHOTO_SHARE) if photos else 0
-    pairs = torch.cat([clips.pairs(count - still), *([photos.pairs(still)] if photos else [])], 1)
-    first, second = pairs.to(device) / 255
-    framing = random_framing(first)
-    # A photo has no motion but what it is given here.
-    nudge = torch.rand(count, device=device) * (torch.arange(count, device=device) >= count - still)
-    warp = Warp.random(2 * torch.rand(count, device=device) ** 2 + 0.1)
-    views = [(first, Warp.random(nudge)), (second, None), (second, warp)]
-    source, driving, bent = recoloured(cluttered(torch.stack([framed(f, framing, w, side) for f, w in views])))
+def make_batch(clips: Clips, count: int, side: int, device: torch.device) -> Batch:
+    first, second = clips.pairs(count).to(device) / 255
+    framing, warp = random_framing(first), Warp.random(2 * torch.rand(count, device=device) ** 2 + 0.1)
+    views = [framed(frames, framing, bend, side) for frames, bend in ((first, None), (second, None), (second, warp))]
+    source, driving, bent = recoloured(restaged(torch.stack(views)))
     return Batch(source, driving, bent, warp)

@@ -1,4 +1,4 @@
-"""Videos and photos, decoded once to square frames."""
+"""Videos, decoded once to square frames."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,48 +10,43 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from models.training.images import InputError, Pixels, read_image, resize
+from models.training.images import InputError, Pixels, resize
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".gif")
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 CANDIDATES = 3
 
 
-def files_under(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in suffixes)
+def videos_under(folder: Path) -> list[Path]:
+    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES)
     if not paths:
-        raise InputError(f"{folder}: holds no file that ends in {', '.join(suffixes)}")
+        raise InputError(f"{folder}: holds no file that ends in {', '.join(VIDEO_SUFFIXES)}")
     return paths
 
 
-def middle_square(image: Pixels, side: int, share: float) -> Pixels:
-    length = max(round(share * min(image.shape[:2])), 1)
+def middle_square(image: Pixels, side: int) -> Pixels:
+    length = min(image.shape[:2])
     top, left = ((size - length) // 2 for size in image.shape[:2])
     return resize(image[top : top + length, left : left + length], side, side)
 
 
-def read_frames(path: Path, side: int, share: float = 1) -> Iterator[Pixels]:
-    """Squares of that `share` of the shorter side. A photo is a clip of one frame."""
-    if path.suffix.lower() in PHOTO_SUFFIXES:
-        yield middle_square(read_image(path), side, share)
-        return
+def read_frames(path: Path, side: int) -> Iterator[Pixels]:
     video = cv2.VideoCapture(str(path))
     found, frame = video.read()
     if not found:
         raise InputError(f"{path}: cannot be read as a video")
     while found:
-        yield middle_square(np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8), side, share)
+        yield middle_square(np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8), side)
         found, frame = video.read()
 
 
 class Clips:
     """The frames lie in a nameless file in `scratch`, so there may be more of them than memory holds."""
 
-    def __init__(self, paths: Sequence[Path], side: int, scratch: Path, share: float = 1) -> None:
+    def __init__(self, paths: Sequence[Path], side: int, scratch: Path) -> None:
         with tempfile.TemporaryFile(dir=scratch) as file:
             lengths = [0] * len(paths)
             for index, path in enumerate(paths):
-                for frame in read_frames(path, side, share):
+                for frame in read_frames(path, side):
                     file.write(frame.tobytes())
                     lengths[index] += 1
             file.flush()

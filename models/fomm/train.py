@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from models.fomm.batches import make_batch
-from models.fomm.clips import PHOTO_SUFFIXES, VIDEO_SUFFIXES, Clips, files_under, read_frames
+from models.fomm.clips import Clips, read_frames, videos_under
 from models.fomm.export import export
 from models.fomm.generators import SMALL_SIDE
 from models.fomm.losses import Objective
@@ -53,19 +53,9 @@ def print_scores(model: Fomm, clips: Sequence[Path]) -> None:
         print(f"{clip.name}: L1 {rebuilt:.4f}, against {frozen:.4f} for a frozen image")
 
 
-def share(word: str) -> float:
-    if not 0 < float(word) <= 1:
-        raise argparse.ArgumentTypeError(f"must be over 0 and at most 1, found {word}")
-    return float(word)
-
-
 def parse_arguments(words: Sequence[str] | None = None) -> argparse.Namespace:
     parser = training_parser("fomm", __doc__, "the clips", rate=2e-3)
     parser.add_argument("--size", choices=SIZES, default="small", help="full needs a GPU (default: %(default)s)")
-    parser.add_argument("--photos", type=Path, help="folder of photos of more subjects")
-    parser.add_argument(
-        "--photo-crop", type=share, default=1.0, help="share of a photo's side that frames it like the clips"
-    )
     parser.add_argument("--start", type=Path, help="weights to start from (default: random ones)")
     parser.add_argument("--batch", type=whole_number(2), default=8, help="pairs a step (default: %(default)s)")
     parser.add_argument("--adversarial", action="store_true", help="also train against a discriminator")
@@ -76,7 +66,7 @@ def parse_arguments(words: Sequence[str] | None = None) -> argparse.Namespace:
 
 def train(arguments: argparse.Namespace) -> None:
     device, recipe = choose_device(arguments.device), RECIPES[arguments.size]
-    paths = files_under(arguments.data, VIDEO_SUFFIXES)
+    paths = videos_under(arguments.data)
     held_out = [path for path in paths if any(map(path.match, arguments.hold_out))]
     if arguments.hold_out and len(held_out) in (0, len(paths)):
         raise InputError(f"{arguments.data}: --hold-out matches {len(held_out)} of its {len(paths)} clips")
@@ -88,9 +78,6 @@ def train(arguments: argparse.Namespace) -> None:
     # Larger than a training picture, which is a crop.
     stored_side = recipe.side * 5 // 4
     clips = Clips([path for path in paths if path not in held_out], stored_side, arguments.out)
-    photos = None
-    if arguments.photos:
-        photos = Clips(files_under(arguments.photos, PHOTO_SUFFIXES), stored_side, arguments.out, arguments.photo_crop)
     objective = Objective(
         PerceptualLoss(arguments.backbone, recipe.reductions, recipe.stages).to(device),
         PatchDiscriminator() if arguments.adversarial else None,
@@ -101,7 +88,7 @@ def train(arguments: argparse.Namespace) -> None:
     fit(
         learners,
         muon_and_adamw(learners, arguments.rate, weight_decay=0.02),
-        lambda: objective(model, make_batch(clips, photos, arguments.batch, recipe.side, device)),
+        lambda: objective(model, make_batch(clips, arguments.batch, recipe.side, device)),
         Schedule(arguments.steps, arguments.seed),
         arguments.out / "checkpoint.pt",
     )

@@ -61,8 +61,9 @@ def test_published_weights_land_in_their_places_and_other_models_are_refused(tmp
         load_published(path)
 
 
-def test_a_full_size_generator_takes_the_encoded_source_and_not_the_picture(tmp_path: Path) -> None:
+def test_a_full_size_generator_draws_from_the_encoded_source_alone(tmp_path: Path) -> None:
     main(["--random", str(tmp_path)])
     encoder, generator = (onnx.load(tmp_path / f"fomm-{name}.onnx").graph for name in ("encoder", "generator"))
     assert list(generator.input)[:2] == list(encoder.output)
-    assert "image" not in [tensor.name for tensor in generator.input]
+    assert generator.input[-1].name == "image"
+    assert not any("image" in node.input for node in generator.node)

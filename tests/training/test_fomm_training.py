@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 
 from models.fomm import train as recipe
-from models.fomm.batches import make_batch
+from models.fomm.batches import make_batch, restaged
 from models.fomm.clips import Clips
 from models.fomm.layers import Lattice, warped
 from models.fomm.losses import Objective
@@ -23,7 +23,7 @@ CPU = torch.device("cpu")
 
 @pytest.fixture
 def data(tmp_path: Path) -> Path:
-    """Two clips of a drifting texture, a photo, and a backbone with random weights."""
+    """Two clips of a drifting texture and a backbone with random weights."""
     torch.manual_seed(0)
     for name in ("a", "b"):
         texture = to_pixels(F.interpolate(torch.rand(1, 3, 8, 8), 128, mode="bicubic")[0])
@@ -31,20 +31,20 @@ def data(tmp_path: Path) -> Path:
         for frame in range(5):
             video.write(np.ascontiguousarray(texture[:80, frame : frame + 96]))
         video.release()
-    cv2.imwrite(str(tmp_path / "c.png"), texture)
     save_file(PerceptualLoss(None).network.state_dict(), tmp_path / "model.safetensors")
     return tmp_path
 
 
 def train(data: Path, *words: str) -> None:
-    folders = ["--data", data, "--photos", data, "--backbone", data, "--out", data / "run"]
+    folders = ["--data", data, "--backbone", data, "--out", data / "run"]
     recipe.train(recipe.parse_arguments([*map(str, folders), "--batch", "4", "--device", "cpu", *words]))
 
 
-def test_the_bent_view_is_the_driving_one_under_the_batchs_warp(data: Path) -> None:
-    batch = make_batch(Clips([data / "a.avi"], 160, data), None, 8, 128, CPU)
+def test_the_bent_view_is_the_driving_one_under_the_batchs_warp(data: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    # Scenery stays put.
+    monkeypatch.setattr("models.fomm.batches.restaged", lambda views: views)
+    batch = make_batch(Clips([data / "a.avi"], 160, data), 8, 128, CPU)
     flow = batch.warp.flow(Lattice(128).points(CPU).expand(8, -1, -1)).mT.unflatten(2, (128, 128))
-    # The middle, which scenery never covers.
     followed, still = (
         (picture - batch.bent)[..., 40:88, 40:88].abs().mean()
         for picture in (warped(batch.driving, flow), batch.driving)
@@ -52,8 +52,18 @@ def test_the_bent_view_is_the_driving_one_under_the_batchs_warp(data: Path) -> N
     assert followed < 0.15 * still
 
 
+def test_scenery_replaces_a_plain_backdrop_and_never_the_subject() -> None:
+    torch.manual_seed(0)
+    views = torch.tensor([0.1, 0.6, 0.9])[:, None, None].repeat(3, 8, 1, 32, 32)
+    views[..., 8:, 8:24] = torch.tensor([0.8, 0.6, 0.5])[:, None, None]
+    changed = restaged(views) != views
+    assert changed[..., :8].any() and not changed[..., 8:, 8:24].any()
+    grey = views.mean(2, keepdim=True).expand_as(views)
+    assert restaged(grey).equal(grey)
+
+
 def test_the_loss_falls(data: Path) -> None:
-    model, batch = small(), make_batch(Clips([data / "a.avi"], 80, data), None, 2, 128, CPU)
+    model, batch = small(), make_batch(Clips([data / "a.avi"], 80, data), 2, 128, CPU)
     objective = Objective(PerceptualLoss(None, (2,), 1), None, 32)
     before = objective(model, batch).item()
     fit(model, muon_and_adamw(model, 2e-3, 0), lambda: objective(model, batch), Schedule(20, warm_up_steps=2))
