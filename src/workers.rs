@@ -1,4 +1,6 @@
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, mpsc};
 
 use fearless_simd::Level;
@@ -20,17 +22,39 @@ fn pool(name: &'static str, threads: usize) -> ThreadPool {
         .expect("cannot start worker threads")
 }
 
-/// Not generic, so that each kernel is compiled once.
+/// Threads that are at work for any stream.
+static BUSY: AtomicUsize = AtomicUsize::new(0);
+
+struct Busy(usize);
+
+impl Busy {
+    /// One thread, and up to `most` if there are cores to spare. A helper that had to wait for a core
+    /// would only keep its caller waiting too.
+    fn claim(most: usize) -> Self {
+        let count = (*CORES).max(2).saturating_sub(BUSY.load(Relaxed)).clamp(1, most.max(1));
+        BUSY.fetch_add(count, Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        BUSY.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Calls `work` with the number of each thread. It is not generic, so that each kernel is compiled once.
 #[inline(never)]
-fn on_threads(threads: usize, work: &(dyn Fn() + Sync)) {
-    if threads <= 1 {
-        return work();
+fn on_threads(most: usize, work: &(dyn Fn(usize) + Sync)) {
+    let busy = Busy::claim(most);
+    if busy.0 == 1 {
+        return work(0);
     }
     HELPERS.in_place_scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(|_| work());
+        for thread in 1..busy.0 {
+            scope.spawn(move |_| work(thread));
         }
-        work();
+        work(0);
     });
 }
 
@@ -75,27 +99,42 @@ impl Workers {
     /// Runs the jobs in any order. Each thread makes its own scratch space.
     pub(crate) fn run<Job: Send, Scratch: Default>(
         self,
-        jobs: impl IntoIterator<Item = Job, IntoIter: Send>,
+        jobs: impl IntoIterator<Item = Job>,
         work: impl Fn(&mut Scratch, Job) + Sync,
     ) {
-        let jobs = jobs.into_iter();
-        let threads = self.threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-        let queue = Mutex::new(jobs);
-        let next = || queue.lock().ok()?.next();
-        let drain = || {
+        let mut jobs: VecDeque<_> = jobs.into_iter().collect();
+        let threads = self.threads.min(jobs.len());
+        // Each thread starts on a run of its own, so that from pass to pass its part of a frame stays in its cache.
+        let mut runs: Vec<_> = (1..=threads)
+            .rev()
+            .map(|left| Mutex::new(jobs.split_off(jobs.len() - jobs.len() / left)))
+            .collect();
+        runs.reverse();
+        on_threads(threads, &|thread| {
             let mut scratch = Scratch::default();
-            while let Some(job) = next() {
-                work(&mut scratch, job);
+            for (visit, run) in runs.iter().cycle().skip(thread).take(threads).enumerate() {
+                let next = || {
+                    run.lock()
+                        .ok()
+                        .and_then(|mut run| if visit == 0 { run.pop_front() } else { run.pop_back() })
+                };
+                while let Some(job) = next() {
+                    work(&mut scratch, job);
+                }
             }
-        };
-        on_threads(threads, &drain);
+        });
     }
 
     /// Starts `work` beside the caller, or does it at once if there is only one thread.
     pub(crate) fn start<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
         let (sender, receiver) = mpsc::sync_channel(1);
         // A panic that reached rayon would abort the process.
-        let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
+        let busy = Busy::claim(1);
+        let job = move || {
+            let result = catch_unwind(AssertUnwindSafe(work));
+            drop(busy);
+            drop(sender.send(result));
+        };
         if self.threads > 1 {
             BACKGROUND.spawn(job)
         } else {

@@ -143,20 +143,25 @@ impl FrameBuf {
 
     /// An opaque frame whose samples have the colours that `picture` gives for their places. Places
     /// are in fractions of the frame, and colours are sRGB in 0..1.
-    pub fn painted(info: FrameInfo, picture: impl Fn(Vec2) -> Vec3) -> Self {
-        let mut frame = Self::black(info);
-        let encoding = info.encoding();
-        for (index, component) in info.format.colour_components().iter().enumerate() {
-            let [across, down] = component.subsampling;
-            let first = vec2(info.first_centre(component, 0), info.first_centre(component, 1));
-            for (row, y) in (0..info.height).step_by(down).enumerate() {
-                for (column, x) in (0..info.width).step_by(across).enumerate() {
-                    let colour = picture((vec2(x as f32, y as f32) + first) / info.size());
-                    let code = encoding.transform_point3(info.transfer.signal(colour))[index];
-                    frame.set_sample(component, [column, row], code);
+    pub fn painted(info: FrameInfo, picture: impl Fn(Vec2) -> Vec3 + Sync) -> Self {
+        let (mut frame, encoding) = (Self::black(info), info.encoding());
+        Workers::default().run(frame.view_mut().bands(32, None), |(), mut band| {
+            let mut index = 0;
+            for alike in info.format.colour_components().chunk_by(|a, b| a.subsampling == b.subsampling) {
+                let [across, down] = alike[0].subsampling;
+                let first = vec2(info.first_centre(&alike[0], 0), info.first_centre(&alike[0], 1));
+                let [columns, rows] = band.target.info.samples(&alike[0]);
+                for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+                    let pixel = vec2((column * across) as i32 as f32, (band.top + row * down) as i32 as f32);
+                    let codes = encoding
+                        .transform_point3(info.transfer.signal(picture((pixel + first) / info.size())));
+                    for (component, &code) in alike.iter().zip(&codes.to_array()[index..]) {
+                        band.target.set_sample(component, [column, row], code);
+                    }
                 }
+                index += alike.len();
             }
-        }
+        });
         frame
     }
 

@@ -8,9 +8,9 @@ use ndarray::{Array2, Array3};
 
 use super::patch::{NOISE, Patch, SIDE};
 use super::pyramid::{LEVELS, Level, Pyramid};
-use crate::Context;
 use crate::frame::{FrameInfo, FrameRef, Thumbnailer};
 use crate::geometry::{sample, smoothstep};
+use crate::{Context, Workers};
 
 /// Frames further apart than this are separate pictures.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
@@ -81,7 +81,8 @@ impl MotionEstimator {
         self.current.build(self.luma.view());
         self.cut = false;
         let elapsed = context.elapsed.filter(|&elapsed| same_stream && elapsed <= LONGEST_GAP)?;
-        let motion = dispatch!(context.workers.simd, simd => self.estimate(simd, elapsed));
+        let coarser = dispatch!(context.workers.simd, simd => self.coarse_shifts(simd));
+        let motion = self.finest(coarser.as_ref(), elapsed, context.workers);
         self.cut = motion.is_none();
         motion
     }
@@ -105,7 +106,7 @@ impl MotionEstimator {
     }
 
     #[inline(always)]
-    fn estimate<S: Simd>(&self, simd: S, elapsed: Duration) -> Option<Motion> {
+    fn coarse_shifts<S: Simd>(&self, simd: S) -> Option<Array2<Vec2>> {
         let mut shifts = None;
         for level in (1..LEVELS).rev() {
             let (current, previous) = (&self.current.levels[level], &self.previous.levels[level]);
@@ -116,38 +117,47 @@ impl MotionEstimator {
             }
             shifts = Some(found);
         }
-        self.finest(simd, shifts.as_ref(), elapsed)
+        shifts
     }
 
+    /// A patch's cell of the field; and how textured it is, and how much of that its match leaves unexplained.
     #[inline(always)]
-    fn finest<S: Simd>(&self, simd: S, coarser: Option<&Array2<Vec2>>, elapsed: Duration) -> Option<Motion> {
+    fn fit_patch<S: Simd>(
+        &self,
+        simd: S,
+        coarser: Option<&Array2<Vec2>>,
+        column: usize,
+        row: usize,
+    ) -> ([f32; 4], Vec2) {
         let (current, previous): (&Level, &Level) = (&self.current.levels[0], &self.previous.levels[0]);
-        let (rows, columns) = (current.height / SIDE, current.width / SIDE);
-        let mut field = Array3::zeros((rows, columns, 4));
+        let patch = Patch::new(simd, current, previous, column, row);
+        let fit = patch.refine(start(&patch, coarser, column, row));
+        let variance = patch.variance + patch.source_variance(fit.shift);
+        let mismatch = smoothstep(0.05, 0.4, fit.error / (variance + 10.0 * NOISE));
+        let textured = smoothstep(2.0 * NOISE, 10.0 * NOISE, variance);
+        let shift = fit.shift / current.size();
+        let (now, before) =
+            (patch.mean * self.current.divisor(), (patch.mean - fit.brightening) * self.previous.divisor());
+        (
+            [shift.x, shift.y, 1.0 - mismatch, (now - before) / now.midpoint(before)],
+            vec2(textured, textured * mismatch),
+        )
+    }
+
+    fn finest(&self, coarser: Option<&Array2<Vec2>>, elapsed: Duration, workers: Workers) -> Option<Motion> {
+        let (rows, columns) = (self.current.levels[0].height / SIDE, self.current.levels[0].width / SIDE);
+        let mut patches = vec![([0.0; 4], Vec2::ZERO); rows * columns];
+        workers.run(patches.chunks_mut(columns).enumerate(), |(), (row, patches)| {
+            dispatch!(workers.simd, simd => for (column, patch) in patches.iter_mut().enumerate() {
+                *patch = self.fit_patch(simd, coarser, column, row);
+            });
+        });
         // A small thing that appears on a blank picture is no cut.
-        let (mut texture, mut unexplained) = (0.03 * (rows * columns) as f32, 0.0);
-        for row in 0..rows {
-            for column in 0..columns {
-                let patch = Patch::new(simd, current, previous, column, row);
-                let fit = patch.refine(start(&patch, coarser, column, row));
-                let variance = patch.variance + patch.source_variance(fit.shift);
-                let mismatch = smoothstep(0.05, 0.4, fit.error / (variance + 10.0 * NOISE));
-                let textured = smoothstep(2.0 * NOISE, 10.0 * NOISE, variance);
-                texture += textured;
-                unexplained += textured * mismatch;
-                let shift = fit.shift / current.size();
-                let (now, before) = (
-                    patch.mean * self.current.divisor(),
-                    (patch.mean - fit.brightening) * self.previous.divisor(),
-                );
-                let light_change = (now - before) / now.midpoint(before);
-                for (channel, value) in
-                    [shift.x, shift.y, 1.0 - mismatch, light_change].into_iter().enumerate()
-                {
-                    field[[row, column, channel]] = value;
-                }
-            }
-        }
+        let blank = vec2(0.03 * (rows * columns) as f32, 0.0);
+        let [texture, unexplained] = patches.iter().fold(blank, |sum, patch| sum + patch.1).to_array();
+        let field = Array3::from_shape_fn((rows, columns, 4), |(row, column, channel)| {
+            patches[row * columns + column].0[channel]
+        });
         let light_change = trimmed_mean(field.iter().skip(3).step_by(4).copied().collect());
         (unexplained <= CUT_THRESHOLD * texture).then_some(Motion {
             field,
@@ -208,14 +218,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::Rect;
     use crate::frame::{FrameBuf, PixelFormat};
     use crate::testing::{seeded, texture};
-    use crate::{Rect, Workers};
 
     fn between(
         workers: Workers,
-        before: impl Fn(Vec2) -> f32,
-        after: impl Fn(Vec2) -> f32,
+        before: impl Fn(Vec2) -> f32 + Sync,
+        after: impl Fn(Vec2) -> f32 + Sync,
     ) -> Option<Motion> {
         let info = FrameInfo::new(PixelFormat::Gray8, 512, 288);
         let context = Context { elapsed: Some(Duration::from_millis(33)), workers, ..Context::default() };
