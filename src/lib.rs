@@ -14,6 +14,28 @@
 //! effect.process(&mut frame.view_mut(), &settings, &Context::default())?;
 //! # Ok::<(), gridfx::Error>(())
 //! ```
+//!
+//! A stream keeps one effect, and says how much time has passed. Frames may be in your own memory, and
+//! an [`Engine`] says where networks run. ONNX Runtime is looked for in gridfx's data folder.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use gridfx::enhance::{HdrNetEnhance, Settings};
+//! use gridfx::frame::{Frame, FrameInfo, PixelFormat, Plane};
+//! use gridfx::{Context, Effect, Engine, Provider, Workers};
+//!
+//! let settings = Settings { strength: 0.8, ..Settings::default() };
+//! let mut effect = HdrNetEnhance::load(&settings, &Engine::new(Provider::Cpu, 0, Workers::default()))?;
+//! let context = Context { elapsed: Some(Duration::from_secs(1) / 30), ..Context::default() };
+//! let info = FrameInfo::new(PixelFormat::Rgb, 320, 180);
+//! for _ in 0..3 {
+//!     let mut pixels = vec![30; 3 * 320 * 180];
+//!     let mut frame = Frame::new(info, vec![Plane { data: &mut pixels[..], stride: 3 * 320 }])?;
+//!     effect.process(&mut frame, &settings, &context)?;
+//! }
+//! # Ok::<(), gridfx::Error>(())
+//! ```
 
 pub mod animate;
 pub mod edges;
