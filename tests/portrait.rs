@@ -1,5 +1,9 @@
 //! The face correction on generated views, where the true shape of each face is known.
 
+#[path = "portrait/close_up.rs"]
+mod close_up;
+#[path = "portrait/network.rs"]
+mod network;
 mod support;
 
 use std::f32::consts::PI;
@@ -43,6 +47,12 @@ fn lattice(player: &Player<WidePortrait>) -> Vec<Vec2> {
 
 fn furthest(a: &[Vec2], b: &[Vec2]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max)
+}
+
+/// How far the last of three lattices is from where the first two were heading.
+fn jump(three: &[Vec<Vec2>]) -> f32 {
+    let coasted: Vec<_> = three[0].iter().zip(&three[1]).map(|(a, b)| 2.0 * b - a).collect();
+    furthest(&coasted, &three[2])
 }
 
 #[test]
@@ -94,12 +104,7 @@ fn the_correction_follows_a_face_to_a_corner_and_back_and_nothing_jumps() {
         history.push(lattice(&player));
     }
     for (frame, three) in history.windows(3).enumerate() {
-        let coasted: Vec<_> = three[0].iter().zip(&three[1]).map(|(a, b)| 2.0 * b - a).collect();
-        assert!(
-            furthest(&coasted, &three[2]) < 1.0,
-            "a jump of {} px on frame {frame}",
-            furthest(&coasted, &three[2])
-        );
+        assert!(jump(three) < 1.0, "a jump of {} px on frame {frame}", jump(three));
     }
 }
 

@@ -32,6 +32,15 @@ impl Kind for WidePortrait {
             ),
             Row::float(
                 [
+                    "close-up",
+                    "Close-up",
+                    "With method=mesh, how much of a near face's foreshortening to remove",
+                ],
+                |it| &mut it.close_up,
+                0.0..=1.0,
+            ),
+            Row::float(
+                [
                     "temporal-smoothing",
                     "Temporal smoothing",
                     "Share of the previous mesh that is kept over 1/30 s",
@@ -64,6 +73,7 @@ impl Kind for WidePortrait {
 
 mirror_enum!(Method("GstWidePortraitMethod") for portrait::Method {
     Mesh("mesh", "Find faces and solve for a mesh that restores their shape"),
+    Network("network", "Predict the mesh with a neural network, and no face detector"),
     None("none", "Correct the lens alone"),
 });
 

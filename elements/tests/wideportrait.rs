@@ -116,6 +116,7 @@ fn a_frame_with_nothing_to_correct_is_passed_on_as_it_is() {
     for (description, picture) in [
         ("wideportrait", room.render(&[])),
         ("wideportrait", central),
+        ("wideportrait method=network", room.render(&[])),
         ("wideportrait fov=100 strength=0", scene(640, 360)),
     ] {
         let (mut rig, buffer) = (Rig::new(description, &info), encode(&picture, &info));
@@ -125,5 +126,39 @@ fn a_frame_with_nothing_to_correct_is_passed_on_as_it_is() {
                 buffer.map_readable().unwrap().as_ptr()
             );
         }
+    }
+}
+
+#[test]
+fn the_network_and_close_up_draw_alike_in_any_format_and_on_any_threads() {
+    let picture = scene(640, 360);
+    let solved = filter("wideportrait fov=100", VideoFormat::Rgb, &picture);
+    for description in ["wideportrait fov=100 method=network", "wideportrait fov=100 close-up=1"] {
+        let on =
+            |threads: u32, format| filter(&format!("{description} n-threads={threads}"), format, &picture);
+        let result = on(1, VideoFormat::Rgb);
+        assert!(result != picture && result != solved && result == on(2, VideoFormat::Rgb), "{description}");
+        for format in [VideoFormat::Nv12, VideoFormat::P01010le] {
+            let apart = difference(&on(1, format), &result);
+            assert!(apart < 0.5 * difference(&picture, &result), "{description} {format}: {apart}");
+        }
+    }
+}
+
+#[test]
+fn close_up_can_be_turned_on_and_off_while_playing() {
+    let picture = scene(640, 360);
+    let mut rig = Rig::new("wideportrait fov=100", &info(VideoFormat::Rgb, 640, 360));
+    rig.filter(&picture);
+    for close_up in ["0.5", "1", "0"] {
+        rig.element.set_property_from_str("close-up", close_up);
+        let expected =
+            filter(&format!("wideportrait fov=100 close-up={close_up}"), VideoFormat::Rgb, &picture);
+        // The landmark model may load beside the stream.
+        let arrives = |_| {
+            std::thread::sleep(Duration::from_millis(20));
+            rig.filter(&picture) == expected
+        };
+        assert!((0..500).any(arrives), "{close_up}");
     }
 }

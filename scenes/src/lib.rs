@@ -1,11 +1,13 @@
 //! Generated pictures whose geometry is known, for the tests, the benchmarks and the demo.
 
 mod actor;
+mod bust;
 mod room;
 
 use std::path::{Path, PathBuf};
 
 pub use actor::{Actor, film};
+pub use bust::Bust;
 pub use image::RgbImage;
 pub use room::{Person, Room};
 

@@ -23,6 +23,17 @@ pub const MARGIN: f32 = 1.5;
 /// A face further than this from its view, in the view's sides, is looked at again.
 const MOST_MISFRAMING: f32 = 0.05;
 
+impl View {
+    /// Where to look first for a face that the detector has found.
+    pub fn around_face(bounds: &Rect, shape: Vec2) -> Self {
+        Self { centre: bounds.centre() * shape, across: vec2(MARGIN * bounds.size().x * shape.x, 0.0) }
+    }
+
+    pub fn face_size(&self) -> f32 {
+        self.across.length() / MARGIN
+    }
+}
+
 pub struct Sighting {
     /// On the frame as it is displayed, in units of its longer side.
     pub landmarks: Box<Landmarks>,

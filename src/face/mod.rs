@@ -12,6 +12,7 @@ mod view;
 
 pub(crate) use follower::{Followed, Follower};
 pub(crate) use head::{Head, Pose};
+pub(crate) use landmarker::{Landmarker, Sighting};
 pub(crate) use segmenter::segment_people;
 pub(crate) use track::Face;
 pub(crate) use tracker::FaceTracker;

@@ -1,54 +1,65 @@
-//! The face correction of one stream: tracks faces, solves for their mesh and smooths it.
+//! The face correction of one stream: the method's mesh for each frame, smoothed along the optical flow.
 
-use std::path::Path;
-
+use super::heads::Heads;
 use super::lens::Lens;
+use super::network::MeshNetwork;
 use super::sheet::Sheet;
-use super::{Settings, solver};
-use crate::face::{Face, FaceTracker};
+use super::{Method, Settings};
+use crate::face::Face;
 use crate::frame::FrameRef;
 use crate::temporal::{GridSmoother, Lattice, MotionEstimator, Origin, retention};
 use crate::warp::Mesh;
 use crate::{Context, Engine, Result};
 
-/// The smoothed mesh has arrived when it is this many pixels from the solved one.
+/// The smoothed mesh has arrived when it is this many pixels from the method's.
 const SETTLED: f32 = 0.02;
+/// The network tracks nothing, so its past is kept this many times longer than the solver's.
+const NETWORK_MEMORY: u32 = 2;
 
-/// All that the solved mesh depends on.
-#[derive(PartialEq)]
-struct Problem {
-    lens: Lens,
-    faces: Vec<Face>,
-    strength: f32,
+enum Analysis {
+    Heads(Box<Heads>),
+    Network(Box<MeshNetwork>),
 }
 
 pub struct FaceCorrection {
-    tracker: FaceTracker,
+    analysis: Analysis,
     motion: MotionEstimator,
     sheet: Option<Sheet>,
-    solved: Option<(Problem, Mesh)>,
+    /// The lens, `strength` and `close_up` of the last frame.
+    settings: Option<(Lens, f32, f32)>,
     smoother: GridSmoother,
     settled: bool,
 }
 
 impl FaceCorrection {
-    pub fn load(engine: &Engine, model_file: Option<&Path>) -> Result<Self> {
-        Ok(Self {
-            tracker: FaceTracker::load(engine, model_file)?,
+    /// `None` if the method leaves faces alone.
+    pub fn load(engine: &Engine, settings: &Settings) -> Result<Option<Self>> {
+        let analysis = match settings.method {
+            Method::Mesh => Analysis::Heads(Box::new(Heads::load(engine, settings)?)),
+            Method::Network => {
+                Analysis::Network(Box::new(MeshNetwork::load(engine, settings.model_file.as_deref())?))
+            }
+            Method::None => return Ok(None),
+        };
+        Ok(Some(Self {
+            analysis,
             motion: MotionEstimator::default(),
             sheet: None,
-            solved: None,
+            settings: None,
             smoother: GridSmoother::default(),
             settled: false,
-        })
+        }))
     }
 
     pub fn was_cut(&self) -> bool {
         self.motion.was_cut()
     }
 
-    pub fn faces(&self) -> impl Iterator<Item = Face> {
-        self.tracker.faces()
+    pub fn faces(&self) -> Vec<Face> {
+        match &self.analysis {
+            Analysis::Heads(heads) => heads.faces(),
+            Analysis::Network(_) => Vec::new(),
+        }
     }
 
     /// The map from the perspective view to the corrected one, if it has changed.
@@ -59,44 +70,43 @@ impl FaceCorrection {
         settings: &Settings,
         context: &Context,
     ) -> Result<Option<Mesh>> {
-        let motion = self.motion.advance(frame, context);
-        self.tracker.advance(frame, motion.as_ref(), context.workers)?;
-
         let shape = frame.info().shape();
-        if self.sheet.take_if(|sheet| sheet.shape() != shape).is_some() {
-            self.solved = None;
-        }
+        self.sheet.take_if(|sheet| sheet.shape() != shape);
         let sheet = self.sheet.get_or_insert_with(|| Sheet::new(shape));
-        let problem = Problem { lens, faces: self.tracker.faces().collect(), strength: settings.strength };
-        let outdated = self.solved.take_if(|(solved, _)| *solved != problem);
         // A new setting shows at once: it is for the application to ease one in.
-        let same_settings =
-            outdated.as_ref().is_none_or(|(old, _)| (old.lens, old.strength) == (lens, problem.strength));
-        let (_, solved) = self.solved.get_or_insert_with(|| {
-            let [columns, rows] = Sheet::cells_for(shape);
-            let mesh = solver::solve(sheet, &lens, &problem.faces, problem.strength)
-                .unwrap_or_else(|| Mesh::identity(columns, rows));
-            self.settled &= outdated.is_some_and(|(_, old)| old == mesh && same_settings);
-            (problem, mesh)
-        });
-        if self.settled {
+        let now = (lens, settings.strength, settings.close_up);
+        let same_settings = self.settings.replace(now) == Some(now);
+
+        let motion = self.motion.advance(frame, context);
+        let target = match &mut self.analysis {
+            Analysis::Heads(heads) => {
+                heads.advance(frame, motion.as_ref(), lens, sheet, settings, context.workers)?
+            }
+            Analysis::Network(network) => {
+                let continues = same_settings && motion.is_some();
+                network.advance(frame, continues, lens, settings.strength, context.workers)?
+            }
+        };
+        if self.settled && same_settings && self.smoother.grid() == target.offsets {
             return Ok(None);
         }
 
         if let Some(motion) = motion.filter(|_| same_settings) {
-            let keep = retention(settings.temporal_smoothing, motion.elapsed);
-            self.smoother.blend(&solved.offsets, Lattice::Corners, context.workers, |point| {
+            let memory = if matches!(self.analysis, Analysis::Network(_)) { NETWORK_MEMORY } else { 1 };
+            let keep = retention(settings.temporal_smoothing, motion.elapsed / memory);
+            self.smoother.blend(&target.offsets, Lattice::Corners, context.workers, |point| {
                 let seen = lens.to_camera(point);
                 let origin = motion.origin(seen);
                 Origin { point: point + origin.point - seen, confidence: keep * origin.confidence }
             });
-            let lag = Mesh { offsets: self.smoother.grid() - &solved.offsets };
+            let lag = Mesh { offsets: self.smoother.grid() - &target.offsets };
             if lag.reach(frame.info().size()) > SETTLED {
-                return Ok(Some(Mesh { offsets: &solved.offsets + sheet.relax(&lag).offsets }));
+                self.settled = false;
+                return Ok(Some(Mesh { offsets: target.offsets + sheet.relax(&lag).offsets }));
             }
         }
-        self.smoother.restart(&solved.offsets);
+        self.smoother.restart(&target.offsets);
         self.settled = true;
-        Ok(Some(solved.clone()))
+        Ok(Some(target))
     }
 }

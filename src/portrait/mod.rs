@@ -1,9 +1,12 @@
 //! Undoes a wide lens's stretching of faces, and its bending of lines.
 
+mod close_up;
 mod correction;
 #[cfg(feature = "gl")]
 mod gl;
+mod heads;
 mod lens;
+mod network;
 mod overlay;
 mod sheet;
 mod solver;
@@ -27,6 +30,8 @@ pub enum Method {
     /// Finds faces and solves for a mesh that restores their shape.
     #[default]
     Mesh,
+    /// Predicts the mesh from a thumbnail, with no face detector.
+    Network,
     /// Corrects the lens alone, and needs no ONNX Runtime.
     None,
 }
@@ -38,6 +43,8 @@ pub struct Settings {
     pub fov: f32,
     /// How much of the correction to apply, from 0 to 1.
     pub strength: f32,
+    /// With [`Method::Mesh`], how much of a near face's foreshortening to remove, from 0 to 1.
+    pub close_up: f32,
     /// The share of the previous mesh that is kept over 1/30 s.
     pub temporal_smoothing: f32,
     pub interpolation: Interpolation,
@@ -55,6 +62,7 @@ impl Settings {
         method: Method::Mesh,
         fov: 78.0,
         strength: 1.0,
+        close_up: 0.0,
         temporal_smoothing: 0.5,
         interpolation: Interpolation::Bilinear,
         lens: LensModel::Perspective,
@@ -63,6 +71,10 @@ impl Settings {
         overlay: Overlay::None,
         model_file: None,
     };
+
+    fn needs_landmarks(&self) -> bool {
+        self.method == Method::Mesh && self.close_up > 0.0
+    }
 }
 
 impl Default for Settings {
@@ -91,10 +103,7 @@ impl Effect for WidePortrait {
 
     fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         Ok(Self {
-            correction: match settings.method {
-                Method::Mesh => Some(FaceCorrection::load(engine, settings.model_file.as_deref())?),
-                Method::None => None,
-            },
+            correction: FaceCorrection::load(engine, settings)?,
             lens: None,
             face_mesh: None,
             mesh: Mesh::identity(1, 1),
@@ -111,7 +120,7 @@ impl Effect for WidePortrait {
     }
 
     fn same_files(a: &Settings, b: &Settings) -> bool {
-        (a.method, &a.model_file) == (b.method, &b.model_file)
+        (a.method, &a.model_file, a.needs_landmarks()) == (b.method, &b.model_file, b.needs_landmarks())
     }
 
     fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
@@ -132,8 +141,7 @@ impl Effect for WidePortrait {
             (self.face_mesh, changed) = (Some(mesh.inverse()), true);
         }
         if changed {
-            let [columns, rows] = Sheet::cells_for(info.shape());
-            let mesh = self.face_mesh.clone().unwrap_or_else(|| Mesh::identity(columns, rows));
+            let mesh = self.face_mesh.clone().unwrap_or_else(|| Sheet::at_rest(info.shape()));
             self.mesh = if lens.is_ideal() {
                 mesh
             } else {

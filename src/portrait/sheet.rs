@@ -38,8 +38,13 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn cells_for(shape: Vec2) -> [usize; 2] {
+    fn cells_for(shape: Vec2) -> [usize; 2] {
         (shape * CELLS).round().to_array().map(|count| (count as usize).max(4))
+    }
+
+    pub fn at_rest(shape: Vec2) -> Mesh {
+        let [columns, rows] = Self::cells_for(shape);
+        Mesh::identity(columns, rows)
     }
 
     pub fn new(shape: Vec2) -> Self {

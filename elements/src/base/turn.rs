@@ -26,8 +26,9 @@ pub struct Run {
 struct Analysis {
     pts: Option<gst::ClockTime>,
     /// The frames that it can be applied to again. An effect that has since been replaced has none.
-repeatable_for: Option<FrameInfo>,
-outcome: Outcome }
+    repeatable_for: Option<FrameInfo>,
+    outcome: Outcome,
+}
 
 impl Run {
     pub fn new(stage: Box<dyn Stage>) -> Self {
@@ -125,7 +126,8 @@ impl<'a> Turn<'a> {
             return Ok(Outcome::Unchanged);
         }
         let (start, info, run) = (Instant::now(), input.info(), &mut *self.run);
-        let repeatable = run.last.as_ref().filter(|last| last.repeatable_for == Some(info)).map(|last| last.outcome);
+        let repeatable =
+            run.last.as_ref().filter(|last| last.repeatable_for == Some(info)).map(|last| last.outcome);
         if let (true, Some(outcome)) =
             (self.base.pace.lock().unwrap().repeats(repeatable.is_some()), repeatable)
         {
@@ -134,7 +136,11 @@ impl<'a> Turn<'a> {
         let context = Context { elapsed: run.elapsed(self.pts), regions, workers: self.workers };
         let result = run.stage.analyse(input, &context);
         self.analysis_time = Some(start.elapsed());
-        run.last = result.as_ref().ok().map(|&outcome| Analysis { pts: self.pts, repeatable_for: Some(info), outcome });
+        run.last = result.as_ref().ok().map(|&outcome| Analysis {
+            pts: self.pts,
+            repeatable_for: Some(info),
+            outcome,
+        });
         let mut stats = self.base.stats.lock().unwrap();
         match result {
             Ok(outcome) => {
