@@ -103,6 +103,7 @@ fn so_does_each_way_of_drawing() {
     for description in [
         "wideportrait fov=110 interpolation=bicubic overlay=mesh",
         "wideportrait method=none k1=-0.2",
+        "wideportrait method=network fov=110",
         "hdrnetenhance detail-split=true detail=2",
         &format!("hdrnetenhance mask-file=\"{}\"", picture_path("coffee.png").display()),
         "rsedgedetect aperture=5 l2-gradient=true mask=false sigma=1.5 auto-threshold=true",
