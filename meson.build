@@ -68,9 +68,9 @@ else
 endif
 
 # The models that are trained here. Each one's card gives its terms.
-trained = {'portrait': 'runtime', 'fomm': 'runtime'}
+trained = {'fomm': 'runtime'}
 if get_option('non-commercial-models')
-  trained += {'edges': 'non-commercial'}
+  trained += {'edges': 'non-commercial', 'portrait': 'non-commercial'}
 endif
 foreach folder, tag : trained
   foreach file : run_command(helper, 'list', meson.project_source_root() / 'models' / folder, check: true).stdout().split()

@@ -38,9 +38,9 @@ case $1 in
   deb)
     cp "${@:2}" "$root/tmp"
     inside 'apt-get install -qq --no-install-recommends /tmp/gstreamer1.0-gridfx_*.deb gstreamer1.0-tools >/dev/null'
-    run_all_four "wideportrait method=network" "motionanimate method=fomm source-image=/portrait.jpg"
+    run_all_four "motionanimate method=fomm source-image=/portrait.jpg"
     inside 'apt-get install -qq /tmp/gridfx-models-*.deb >/dev/null'
-    run_all_four "edgedetect method=hed"
+    run_all_four "edgedetect method=hed" "wideportrait method=network"
     ;;
   clone)
     # What the README asks for: git, and Rust. The host's certificates come too, for a network with its own.

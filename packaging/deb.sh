@@ -53,7 +53,8 @@ EOF
   make_deb gridfx-models-non-commercial all non-commercial <<'EOF'
 Enhances: gstreamer1.0-gridfx
 Description: gridfx's models for non-commercial use only
- The networks for edgedetect's methods other than canny. They learned from
- BSDS500, whose terms allow only non-commercial research and education.
+ The networks for wideportrait's method=network, and for edgedetect's methods
+ other than canny. They learned from BSDS500, whose terms allow only
+ non-commercial research and education.
 EOF
 }
