@@ -251,3 +251,6 @@ fn overlays_draw_on_the_face_alone() {
             .all(|result| change(result, &plain, FACE) > 2.0 && change(result, &plain, FLAG) == 0.0)
     );
 }
+
+#[path = "animate/fomm.rs"]
+mod fomm;

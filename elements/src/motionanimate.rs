@@ -25,6 +25,15 @@ impl Kind for MotionAnimate {
                 ["source-image", "Source image", "The portrait to animate: a JPEG, PNG or WebP file"],
                 |it| &mut it.source_image,
             ),
+            Row::choice(["method", "Method", "What moves the portrait"], |it| &mut it.method),
+            Row::path(
+                [
+                    "model-file",
+                    "Model file",
+                    "A folder of ONNX files for method=fomm, in place of the installed ones",
+                ],
+                |it| &mut it.model_file,
+            ),
             Row::choice(["mode", "Mode", "How the driver's face steers the portrait"], |it| &mut it.mode),
             Row::choice(
                 ["neutral", "Neutral", "Which of the driver's faces leaves the portrait at rest"],
@@ -57,6 +66,11 @@ impl Kind for MotionAnimate {
     }
 }
 
+mirror_enum!(Method("GstMotionAnimateMethod") for animate::Method {
+    Landmarks("landmarks", "Warp it at its own resolution, by tracked landmarks"),
+    Fomm("fomm", "Redraw the head with the First Order Motion Model"),
+});
+
 mirror_enum!(Mode("GstMotionAnimateMode") for animate::Mode {
     Relative("relative", "Move by the driver's change from neutral, and keep the portrait's face"),
     Absolute("absolute", "Take the driver's angle, expression and proportions"),
@@ -79,6 +93,6 @@ mirror_enum!(Mouth("GstMotionAnimateMouth") for animate::Mouth {
 
 mirror_enum!(Overlay("GstMotionAnimateOverlay") for animate::Overlay {
     None("none", "Nothing"),
-    Keypoints("keypoints", "The landmarks that steer the skin"),
+    Keypoints("keypoints", "The keypoints that steer the portrait"),
     Motion("motion", "How far each point has moved"),
 });

@@ -162,3 +162,86 @@ fn the_signal_takes_the_current_face_as_neutral() {
     let after = difference(&(0..60).map(|_| rig.filter(&tilted)).last().unwrap(), &source());
     assert!(before > 1.0 && after < 0.1, "{before} then {after}");
 }
+
+fn fomm(properties: &str, info: &gst_video::VideoInfo) -> Rig {
+    let source = picture_path("astronaut.png");
+    Rig::new(&format!("motionanimate method=fomm source-image=\"{}\" {properties}", source.display()), info)
+}
+
+#[test]
+fn fomm_draws_alike_in_every_layout_and_with_any_number_of_threads() {
+    use VideoFormat::*;
+    for (width, height) in [(701, 395), (322, 242)] {
+        let drivers =
+            [0.0, 0.15].map(|roll| film(width, height, &[Actor { roll, size: 0.4, ..Actor::RESTING }]));
+        let play = |format, threads: u32| {
+            let mut rig = fomm(&format!("fit=cover n-threads={threads}"), &info(format, width, height));
+            drivers.each_ref().map(|driver| rig.filter(driver))
+        };
+        let [rest, moved] = play(Rgb, 1);
+        assert!(play(Rgb, 2)[1] == moved);
+        for format in [Xbgr, I420, Nv12, Uyvy, P01010le] {
+            let results = play(format, 2);
+            // At rest it is off by what the format itself loses.
+            let (loss, error) = (difference(&results[0], &rest), difference(&results[1], &moved));
+            assert!(
+                error - loss < 0.15 * difference(&rest, &moved),
+                "{format:?} {width}: {error} from {loss}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_unusable_model_folder_is_an_error_that_names_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let detector = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/fomm/FOMMDetector.onnx");
+    for file in
+        ["half/detector", "twice/a-detector", "twice/b-detector", "swapped/detector", "swapped/generator"]
+    {
+        let path = folder.path().join(file).with_extension("onnx");
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::copy(detector, path).unwrap();
+    }
+    std::fs::copy(picture_path("astronaut.png"), folder.path().join("me.png")).unwrap();
+    for (model, words) in [
+        ("nowhere", "convert-fomm"),
+        ("half/detector.onnx", "a folder"),
+        ("half", "no *generator*.onnx"),
+        ("twice", "more than one *detector*.onnx"),
+        ("swapped", "kp_norm_values"),
+    ] {
+        let element = format!("motionanimate source-image=me.png method=fomm model-file={model}");
+        let pipeline = format!("videotestsrc num-buffers=2 ! {element} ! fakesink");
+        let message = clean_error(gst_launch(folder.path(), &pipeline).output().unwrap());
+        assert!(message.contains(model) && message.contains(words), "{message}");
+    }
+}
+
+/// The test keeps the clock, and reports lateness as a sink does, so the machine's own speed plays no part.
+#[test]
+fn a_live_stream_with_slow_inference_drops_frames_and_its_delay_does_not_grow() {
+    const INFERENCE: gst::ClockTime = gst::ClockTime::from_mseconds(400);
+    let mut rig = fomm("", &info(VideoFormat::Rgb, 320, 180));
+    let picture = encode(&film(320, 180, &[Actor::RESTING]), &rig.info);
+    let (mut now, mut delays) = (gst::ClockTime::ZERO, Vec::new());
+    for frame in 0..600 {
+        let (mut buffer, captured, analysed) =
+            (picture.clone(), frame * FRAME_TIME, rig.stat("frames-analysed"));
+        buffer.make_mut().set_pts(captured);
+        rig.harness.push(buffer).unwrap();
+        now = now.max(captured) + (rig.stat("frames-analysed") - analysed) * INFERENCE;
+        if rig.harness.try_pull().is_some() {
+            delays.push(now - captured);
+            let lateness = (now - captured).nseconds() as i64;
+            rig.harness.push_upstream_event(gst::event::Qos::new(
+                gst::QOSType::Underflow,
+                1.0,
+                lateness,
+                captured,
+            ));
+        }
+    }
+    assert!((20..300).contains(&delays.len()), "{} frames were shown", delays.len());
+    assert!(delays.iter().all(|&delay| delay < INFERENCE * 3 / 2), "{delays:?}");
+}

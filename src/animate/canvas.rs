@@ -5,9 +5,9 @@ use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{ResizeOptions, Resizer};
 use glam::{Affine2, Vec2, Vec3, vec2};
 
-use super::Fit;
 use super::layers::Binding;
 use super::portrait::Portrait;
+use super::{Fit, Method};
 use crate::Rect;
 use crate::frame::{Frame, FrameBuf, FrameInfo, FrameMut, MAX_SIDE, Plane};
 use crate::warp::Mesh;
@@ -23,7 +23,7 @@ pub struct Canvas {
     pub fit: Fit,
     /// From points of the portrait to pixels.
     pub placement: Affine2,
-    /// The whole frame, without the person.
+    /// The whole frame. The landmarks draw all of the person, so for them it is without the person.
     pub backdrop: FrameBuf,
     /// The part of the frame in which anything moves.
     pub stage: Rect,
@@ -37,7 +37,7 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(portrait: &Portrait, info: FrameInfo, fit: Fit) -> Self {
+    pub fn new(portrait: &Portrait, info: FrameInfo, fit: Fit, method: Method) -> Self {
         let frame = Rect { min: Vec2::ZERO, max: info.size() };
         let picture = place(portrait.bounds, &info, fit);
         let face = picture.size() / portrait.bounds.size();
@@ -64,7 +64,7 @@ impl Canvas {
             fit,
             placement,
             backdrop: FrameBuf::painted(info, |at| match at * info.size() {
-                pixel if stage.contains(pixel) => {
+                pixel if method == Method::Landmarks && stage.contains(pixel) => {
                     portrait.layers.background(to_portrait.transform_point2(pixel), scaled.colour(pixel))
                 }
                 pixel if picture.contains(pixel) => scaled.colour(pixel),

@@ -1,16 +1,19 @@
 //! Turns the person on camera into gestures.
 
+use std::path::PathBuf;
+
 use glam::Vec2;
 
+use super::fomm::{Fomm, Movement};
 use super::gesture::Gesture;
 use super::mouth::{DriverMouth, shut_like};
-use super::neutral::Estimate;
+use super::neutral::{Estimate, Rest};
 use super::smoother::Smoother;
 use super::sway::Sway;
 use super::{Mode, Mouth, Neutral, Settings};
 use crate::face::{Cropper, Followed, Follower, Head, Pose};
 use crate::frame::FrameRef;
-use crate::{Context, Result};
+use crate::{Context, Result, Workers};
 
 /// All that the portrait is told of the camera's picture.
 #[derive(Default)]
@@ -22,10 +25,12 @@ pub struct Performance {
 
 /// What is known of the person on camera.
 struct Person {
-    first: Head,
+    first: Rest,
     estimate: Estimate,
     /// The face that was taken as neutral on request, which overrides the others.
-    taken: Option<Head>,
+    taken: Option<Rest>,
+    /// The folder of the model that found the neutral faces' keypoints.
+    model: Option<PathBuf>,
     pose: Pose,
     sway: Sway,
 }
@@ -33,17 +38,18 @@ struct Person {
 impl Person {
     fn new(head: &Head) -> Self {
         Self {
-            first: head.clone(),
+            first: Rest::new(head),
             estimate: Estimate::new(head),
             taken: None,
+            model: None,
             pose: head.pose,
             sway: Sway::default(),
         }
     }
 
-    fn neutral(&self, neutral: Neutral) -> &Head {
+    fn neutral(&self, neutral: Neutral) -> &Rest {
         self.taken.as_ref().unwrap_or(match neutral {
-            Neutral::Estimated => &self.estimate.head,
+            Neutral::Estimated => &self.estimate.rest,
             Neutral::FirstFrame => &self.first,
         })
     }
@@ -55,7 +61,7 @@ impl Person {
     fn observe(&mut self, head: &Head, followed: &Followed, neutral: Neutral, shape: Vec2) {
         if let Some(motion) = &followed.motion {
             let absorbed = self.estimate.observe(head, motion.elapsed.as_secs_f32());
-            let rest = self.neutral(neutral).pose;
+            let rest = self.neutral(neutral).head.pose;
             self.sway.advance(&rest, [&self.pose, &head.pose], motion, shape);
             if self.is_estimating(neutral) {
                 // As a pose becomes the neutral one, so does its sway.
@@ -71,7 +77,7 @@ impl Person {
     }
 
     fn gesture(&self, head: &Head, portrait: &Head, settings: &Settings) -> Gesture {
-        let mut neutral = self.neutral(settings.neutral).clone();
+        let mut neutral = self.neutral(settings.neutral).head.clone();
         if settings.mode == Mode::Absolute {
             // The portrait's own face, where the driver sits.
             (neutral.pose.rotation, neutral.shape) = (portrait.pose.rotation, portrait.shape.clone());
@@ -80,6 +86,25 @@ impl Person {
             shut_like(&mut neutral.shape, &portrait.shape);
         }
         Gesture::between(&neutral, head, self.sway)
+    }
+
+    /// What a network makes of the head last observed.
+    fn movement(
+        &mut self,
+        frame: &FrameRef,
+        fomm: &mut Fomm,
+        settings: &Settings,
+        workers: Workers,
+    ) -> Result<Movement> {
+        let sight = fomm.sight(frame, &self.neutral(settings.neutral).head.pose, &self.pose, workers)?;
+        let same_model = self.model == *fomm.folder();
+        self.model.clone_from(fomm.folder());
+        for rest in [&mut self.first, &mut self.estimate.rest].into_iter().chain(&mut self.taken) {
+            rest.keypoints = rest.keypoints.filter(|_| same_model).or(Some(sight.on_face));
+        }
+        self.estimate.observe_keypoints(&sight.on_face);
+        let neutral = self.neutral(settings.neutral).keypoints.filter(|_| settings.mode == Mode::Relative);
+        Ok(fomm.movement(&sight, neutral.as_ref()))
     }
 }
 
@@ -113,7 +138,7 @@ impl Driver {
     pub fn advance(
         &mut self,
         frame: &FrameRef,
-        portrait: &Head,
+        (portrait, fomm): (&Head, Option<&mut Fomm>),
         settings: &Settings,
         context: &Context,
     ) -> Result<Performance> {
@@ -131,12 +156,15 @@ impl Driver {
             person.observe(&head, &followed, settings.neutral, frame.info().shape());
             if self.neutral_requests != settings.neutral_requests {
                 (self.neutral_requests, jumped) = (settings.neutral_requests, true);
-                (person.taken, person.sway) = (Some(head.clone()), Sway::default());
+                (person.taken, person.sway) = (Some(Rest::new(&head)), Sway::default());
             }
             jumped |= followed.newcomer;
             target = person.gesture(&head, portrait, settings);
-            mouth = (settings.mouth == Mouth::Driver)
-                .then(|| DriverMouth::copy(frame, landmarks, &mut self.cropper, context.workers));
+            if let Some(fomm) = fomm {
+                target.set_movement(&person.movement(frame, fomm, settings, context.workers)?);
+            } else if settings.mouth == Mouth::Driver {
+                mouth = Some(DriverMouth::copy(frame, landmarks, &mut self.cropper, context.workers));
+            }
         }
         if context.elapsed.is_none() {
             let relative = settings.mode == Mode::Relative;

@@ -1,7 +1,8 @@
 //! What a driver does, in terms that fit any face.
 
-use glam::{Affine3A, Vec2, Vec3, vec2};
+use glam::{Affine2, Affine3A, Vec2, Vec3, vec2};
 
+use super::fomm::{KEYPOINTS, Movement};
 use super::head_movement::{HeadMovement, RIM_DEPTH};
 use super::sway::Sway;
 
@@ -17,7 +18,9 @@ const TURN: usize = SKIN + 1;
 const LIDS: usize = SKIN + 2;
 const GAZE: usize = SKIN + 4;
 const SHRUG: usize = SKIN + 5;
-pub const CHANNELS: usize = SKIN + 6;
+/// Three for each of a network's keypoints: its strain's columns, and its shift.
+const LEARNED: usize = SKIN + 6;
+pub const CHANNELS: usize = LEARNED + 3 * KEYPOINTS;
 
 /// Changes from a neutral face. All are 0 at rest, so gestures can be scaled, mixed and filtered.
 #[derive(Clone, PartialEq)]
@@ -101,6 +104,20 @@ impl Gesture {
     /// The irises' movement, in widths of an eye.
     pub fn gaze(&self) -> Vec2 {
         self.0[GAZE].truncate()
+    }
+
+    pub fn movement(&self) -> Movement {
+        let channels = self.0[LEARNED..].as_chunks().0;
+        Movement(std::array::from_fn(|index| {
+            let [across, down, shift] = channels[index].map(Vec3::truncate);
+            Affine2::from_cols(across, down, shift)
+        }))
+    }
+
+    pub fn set_movement(&mut self, movement: &Movement) {
+        for (channels, change) in self.0[LEARNED..].as_chunks_mut().0.iter_mut().zip(movement.0) {
+            *channels = change.to_cols_array_2d().map(|column| Vec2::from(column).extend(0.0));
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod driver;
 mod eye;
 mod features;
 mod field;
+mod fomm;
 mod gesture;
 #[cfg(feature = "gl")]
 mod gl;
@@ -29,10 +30,11 @@ mod sway;
 mod teeth;
 
 use self::driver::{Driver, Performance};
+use self::fomm::Fomm;
 pub use self::overlay::Overlay;
 use self::portrait::Portrait;
 use self::scene::Scene;
-pub use self::settings::{Fit, Mode, Mouth, Neutral, Settings};
+pub use self::settings::{Fit, Method, Mode, Mouth, Neutral, Settings};
 use crate::face::Follower;
 use crate::frame::{FrameInfo, FrameMut, FrameRef};
 use crate::{Context, Effect, Engine, Error, Outcome, Rect, Result, Workers};
@@ -56,7 +58,8 @@ impl MotionAnimate {
         let context = Context { elapsed: context.elapsed.filter(|_| self.scene.has_begun()), ..*context };
         self.scene.prepare(info, settings.fit);
         self.overlay = settings.overlay;
-        self.performance = self.driver.advance(picture, self.scene.head(), settings, &context)?;
+        self.performance = self.driver.advance(picture, self.scene.subject(), settings, &context)?;
+        self.scene.generate(&self.performance, context.workers)?;
         Ok(Outcome::Changed)
     }
 }
@@ -69,8 +72,11 @@ impl Effect for MotionAnimate {
     fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         let path = settings.source_image.as_deref().ok_or(Error::NoSourceImage)?;
         let mut follower = Follower::load(engine)?;
+        let portrait = Portrait::load(engine, path, &mut follower)?;
+        let fomm = (settings.method == Method::Fomm)
+            .then(|| Fomm::load(engine, settings.model_file.as_deref(), &portrait));
         Ok(Self {
-            scene: Scene::new(Portrait::load(engine, path, &mut follower)?.into()),
+            scene: Scene::new(portrait.into(), fomm.transpose()?),
             driver: Driver::new(follower, settings),
             performance: Performance::default(),
             overlay: settings.overlay,
@@ -78,7 +84,8 @@ impl Effect for MotionAnimate {
     }
 
     fn same_files(a: &Settings, b: &Settings) -> bool {
-        a.source_image == b.source_image
+        (&a.source_image, a.method) == (&b.source_image, b.method)
+            && (a.method == Method::Landmarks || a.model_file == b.model_file)
     }
 
     fn adopt(&mut self, loaded: Self) {

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::fomm::Keypoints;
 use crate::face::landmarks::{EYES, LIPS};
 use crate::face::{Head, Pose};
 use crate::geometry::smoothstep;
@@ -12,18 +13,33 @@ const FIRST_FRAME_SECONDS: f32 = 2.0;
 const POSE_MEMORY_SECONDS: f32 = 10.0;
 const SHAPE_MEMORY_SECONDS: f32 = 40.0;
 
+/// A face that leaves the portrait at rest.
+pub struct Rest {
+    pub head: Head,
+    /// A network's keypoints on it, once one has looked.
+    pub keypoints: Option<Keypoints>,
+}
+
+impl Rest {
+    pub fn new(head: &Head) -> Self {
+        Self { head: head.clone(), keypoints: None }
+    }
+}
+
 /// A mean over time in which each frame counts by how much it looks like a face at rest: towards
 /// the camera, with the mouth shut and the eyes open.
 pub struct Estimate {
-    pub head: Head,
+    pub rest: Rest,
     pose_weight: f32,
     shape_weight: f32,
+    /// The last head's share in the mean shape.
+    shape_share: f32,
 }
 
 impl Estimate {
     pub fn new(head: &Head) -> Self {
         let [pose_weight, shape_weight] = restfulness(head).map(|weight| weight * FIRST_FRAME_SECONDS);
-        Self { head: head.clone(), pose_weight, shape_weight }
+        Self { rest: Rest::new(head), pose_weight, shape_weight, shape_share: 0.0 }
     }
 
     /// Returns this head's share in the mean pose.
@@ -33,17 +49,23 @@ impl Estimate {
             weight * seconds / *total
         };
         let [pose_weight, shape_weight] = restfulness(head);
-        let (mean, t) = (self.head.pose, share(&mut self.pose_weight, pose_weight, POSE_MEMORY_SECONDS));
-        self.head.pose = Pose {
+        let (mean, t) = (self.rest.head.pose, share(&mut self.pose_weight, pose_weight, POSE_MEMORY_SECONDS));
+        self.rest.head.pose = Pose {
             origin: mean.origin.lerp(head.pose.origin, t),
             size: mean.size + (head.pose.size - mean.size) * t,
             rotation: mean.rotation.lerp(head.pose.rotation, t),
         };
-        let shape_share = share(&mut self.shape_weight, shape_weight, SHAPE_MEMORY_SECONDS);
-        for (mean, point) in self.head.shape.iter_mut().zip(head.shape.iter()) {
-            *mean = mean.lerp(*point, shape_share);
+        self.shape_share = share(&mut self.shape_weight, shape_weight, SHAPE_MEMORY_SECONDS);
+        for (mean, point) in self.rest.head.shape.iter_mut().zip(head.shape.iter()) {
+            *mean = mean.lerp(*point, self.shape_share);
         }
         t
+    }
+
+    /// Takes in the keypoints of the head last observed.
+    pub fn observe_keypoints(&mut self, keypoints: &Keypoints) {
+        let mean = self.rest.keypoints.get_or_insert(*keypoints);
+        *mean = mean.lerp(keypoints, std::mem::take(&mut self.shape_share));
     }
 }
 

@@ -14,7 +14,7 @@ const SPACING: usize = 3;
 pub enum Overlay {
     #[default]
     None,
-    /// A cross on each landmark that steers the skin.
+    /// A cross on each keypoint that steers the portrait.
     Keypoints,
     /// Lines from where points of the person were to where they are.
     Motion,
@@ -26,14 +26,7 @@ impl Overlay {
         let (size, mut lines) = (canvas.backdrop.info().size(), Vec::new());
         match self {
             Self::None => {}
-            Self::Keypoints => {
-                let arm = 0.005 * canvas.placement.matrix2.y_axis.y / size;
-                for &point in keypoints {
-                    for arm in [vec2(arm.x, 0.0), vec2(0.0, arm.y)] {
-                        lines.push(Line { ends: [point - arm, point + arm], rgb: GREEN });
-                    }
-                }
-            }
+            Self::Keypoints => lines.extend(keypoints.iter().flat_map(|&point| cross(canvas, point, 0.005))),
             Self::Motion => {
                 let shown = |&((row, column), &hidden): &((usize, usize), &f32)| {
                     row % SPACING == 0 && column % SPACING == 0 && hidden > 0.5
@@ -51,4 +44,19 @@ impl Overlay {
         }
         lines
     }
+
+    /// Each of `tracks` is from where a network's keypoint rests to where it is, in fractions of the frame.
+    pub(super) fn learned_lines(self, canvas: &Canvas, tracks: &[[Vec2; 2]]) -> Vec<Line> {
+        match self {
+            Self::None => Vec::new(),
+            Self::Keypoints => tracks.iter().flat_map(|&[_, point]| cross(canvas, point, 0.04)).collect(),
+            Self::Motion => tracks.iter().map(|&ends| Line { ends, rgb: YELLOW }).collect(),
+        }
+    }
+}
+
+/// `arm` is in widths of the face.
+fn cross(canvas: &Canvas, centre: Vec2, arm: f32) -> [Line; 2] {
+    let arm = arm * canvas.placement.matrix2.y_axis.y / canvas.backdrop.info().size();
+    [vec2(arm.x, 0.0), vec2(0.0, arm.y)].map(|arm| Line { ends: [centre - arm, centre + arm], rgb: GREEN })
 }

@@ -14,7 +14,7 @@ use super::mouth;
 use super::teeth::Palette;
 use crate::face::landmarks::{CHEEKS, EYES, LIPS, MID_LOWER_LIP, SKIN};
 use crate::face::{Follower, Head};
-use crate::frame::{Frame, FrameInfo, PixelFormat, Plane, open_still};
+use crate::frame::{Frame, FrameInfo, FrameRef, PixelFormat, Plane, open_still};
 use crate::{Context, Engine, Error, Rect, Result};
 
 /// A larger image is reduced as it is loaded, to bound the memory that it holds.
@@ -38,9 +38,7 @@ pub struct Portrait {
 impl Portrait {
     pub fn load(engine: &Engine, path: &Path, follower: &mut Follower) -> Result<Self> {
         let image = over_black(open_still(path, MOST_SIDE)?);
-        let info = FrameInfo::new(PixelFormat::Rgb, image.width() as usize, image.height() as usize);
-        let picture =
-            Frame::new(info, vec![Plane { data: image.as_raw().as_slice(), stride: 3 * info.width }])?;
+        let picture = as_frame(&image)?;
         let context = Context::default();
         let face = follower.advance(&picture, &context)?.ok_or_else(|| Error::Image {
             path: path.into(),
@@ -49,7 +47,7 @@ impl Portrait {
         let head = Head::new(&face.sighting.landmarks);
         let on_face = |point: Vec2| (point - head.pose.origin) / head.pose.size;
         let points: Vec<_> = face.sighting.landmarks.iter().map(|point| on_face(point.truncate())).collect();
-        let bounds = Rect { min: on_face(Vec2::ZERO), max: on_face(info.shape()) };
+        let bounds = Rect { min: on_face(Vec2::ZERO), max: on_face(picture.info().shape()) };
         let eyes = EYES.each_ref().map(|eye| Outline::new(eye, &points));
         let colour = |point: Vec2| {
             let at = ((point - bounds.min) / bounds.size()).clamp(Vec2::ZERO, Vec2::ONE);
@@ -70,6 +68,15 @@ impl Portrait {
             points,
         })
     }
+
+    pub fn picture(&self) -> FrameRef<'_> {
+        as_frame(&self.image).expect("it was a frame as it was loaded")
+    }
+}
+
+fn as_frame(image: &RgbImage) -> Result<FrameRef<'_>> {
+    let info = FrameInfo::new(PixelFormat::Rgb, image.width() as usize, image.height() as usize);
+    Frame::new(info, vec![Plane { data: image.as_raw().as_slice(), stride: 3 * info.width }])
 }
 
 fn over_black(image: DynamicImage) -> RgbImage {

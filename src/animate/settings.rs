@@ -3,6 +3,14 @@ use std::path::PathBuf;
 use super::Overlay;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Tracked landmarks warp the portrait at its own resolution.
+    Landmarks,
+    /// The First Order Motion Model redraws the square around the head.
+    Fomm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// The portrait moves by the driver's change from neutral, and keeps its own face.
     Relative,
@@ -39,6 +47,9 @@ pub enum Mouth {
 pub struct Settings {
     /// A JPEG, PNG or WebP file with a face in it.
     pub source_image: Option<PathBuf>,
+    pub method: Method,
+    /// A folder of ONNX files for [`Method::Fomm`], in place of the installed ones.
+    pub model_file: Option<PathBuf>,
     pub mode: Mode,
     pub neutral: Neutral,
     /// Change this count to take the driver's next face as neutral.
@@ -55,6 +66,8 @@ pub struct Settings {
 impl Settings {
     pub const DEFAULT: Self = Self {
         source_image: None,
+        method: Method::Landmarks,
+        model_file: None,
         mode: Mode::Relative,
         neutral: Neutral::Estimated,
         neutral_requests: 0,
