@@ -114,6 +114,7 @@ fn so_does_each_way_of_drawing() {
         "rsedgedetect method=gated gate=0.2",
         "rsedgedetect method=gated output=probability",
         &format!("{animate} fit=cover mouth=driver overlay=keypoints"),
+        &format!("{animate} method=fomm fit=cover overlay=keypoints"),
     ] {
         compare(description, &[rgba(480, 270)]);
     }
