@@ -5,7 +5,7 @@ use glam::{Affine2, Vec2, vec2};
 use crate::face::{Pose, View};
 
 /// The square's side in widths of the face, and the least that it shrinks to so as to fit in a picture.
-const SIDE: f32 = 2.6;
+const SIDE: f32 = 2.4;
 const LEAST_SIDE: f32 = 1.8;
 /// The share of its side by which it may leave the face off centre, so as to stay in the picture.
 const MOST_SHIFT: f32 = 0.1;
