@@ -1,15 +1,15 @@
 //! The portrait at a stream's size and in its format, made once for all its frames.
 
+use fast_image_resize::FilterType;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
-use fast_image_resize::{ResizeOptions, Resizer};
-use glam::{Affine2, Vec2, Vec3, vec2};
+use glam::{Affine2, Vec2, Vec3A, vec2};
 
 use super::layers::Binding;
 use super::portrait::Portrait;
 use super::{Fit, Method};
 use crate::Rect;
-use crate::frame::{Frame, FrameBuf, FrameInfo, FrameMut, MAX_SIDE, Plane};
+use crate::frame::{FrameBuf, FrameInfo, FrameMut, MAX_SIDE, Window, scale_part};
 use crate::warp::Mesh;
 
 /// Mesh cells across the face.
@@ -60,19 +60,25 @@ impl Canvas {
         let mesh = Mesh::identity(cells.x as usize, cells.y as usize);
         let vertices =
             mesh.vertices().map(|vertex| to_portrait.transform_point2(stage.min + vertex * stage.size()));
+        let backdrop = FrameBuf::from_rows(info, |y, row| {
+            let middle = y as f32 + 0.5;
+            scaled.paint(vec2(0.0, y as f32), row);
+            if method == Method::Landmarks && (stage.min.y..stage.max.y).contains(&middle) {
+                for (x, colour) in
+                    row.iter_mut().enumerate().take(stage.max.x as usize).skip(stage.min.x as usize)
+                {
+                    let point = to_portrait.transform_point2(vec2(x as i32 as f32 + 0.5, middle));
+                    *colour = portrait.layers.background(point, (*colour).into()).into();
+                }
+            }
+        });
         Self {
             fit,
             placement,
-            backdrop: FrameBuf::painted(info, |at| match at * info.size() {
-                pixel if method == Method::Landmarks && stage.contains(pixel) => {
-                    portrait.layers.background(to_portrait.transform_point2(pixel), scaled.colour(pixel))
-                }
-                pixel if picture.contains(pixel) => scaled.colour(pixel),
-                _ => Vec3::ZERO,
-            }),
+            backdrop,
             stage,
-            figure: FrameBuf::painted(resized(info, figure), |at| {
-                scaled.colour(figure.min + at * figure.size())
+            figure: FrameBuf::from_rows(resized(info, figure), |y, row| {
+                scaled.paint(figure.min + vec2(0.0, y as f32), row)
             }),
             figure_corner: figure.min,
             bindings: vertices.map(|point| (point, portrait.layers.binding(point))).collect(),
@@ -89,12 +95,9 @@ impl Canvas {
 
     /// The stage's part of a frame.
     pub fn stage_of<'a>(&self, frame: &'a mut FrameMut) -> FrameMut<'a> {
-        let planes = frame.planes.iter_mut().enumerate().map(|(plane, Plane { data, stride })| {
-            let [[left, top], _] = self.stage_in(plane);
-            Plane { data: &mut data[top * *stride + left..], stride: *stride }
-        });
-        Frame::new(resized(*self.backdrop.info(), self.stage), planes.collect())
-            .expect("the stage is inside the frame")
+        let [corner, size] =
+            [self.stage.min, self.stage.size()].map(|pair| pair.to_array().map(|pixels| pixels as usize));
+        frame.view_mut().progressive().into_part(Window { corner, size })
     }
 
     /// From fractions of the stage to points of the portrait.
@@ -152,29 +155,20 @@ impl Scaled {
         let source =
             TypedImageRef::<U8x3>::from_buffer(width, height, &portrait.image).expect("an RGB image");
         let size = vec2(width as f32, height as f32).as_dvec2();
-        // On a lattice that doubles hold exactly, so that the crop cannot end a hair outside the image.
-        let in_image = |pixel: Vec2| {
-            ((pixel - picture.min).as_dvec2() / picture.size().as_dvec2() * size * 65536.0).round() / 65536.0
-        };
-        let (corner, span) = (in_image(extent.min), in_image(extent.max) - in_image(extent.min));
+        let in_image = |pixel: Vec2| (pixel - picture.min).as_dvec2() / picture.size().as_dvec2() * size;
         let mut pixels = TypedImage::new(extent.size().x as u32, extent.size().y as u32);
-        let options = ResizeOptions::new().crop(corner.x, corner.y, span.x, span.y);
-        Resizer::new().resize_typed(&source, &mut pixels, &options).expect("the crop is inside the image");
+        scale_part(&source, [extent.min, extent.max].map(in_image), FilterType::Lanczos3, &mut pixels);
         Self { pixels, extent }
     }
 
-    /// RGB in 0..1 at the centre or a corner of a pixel, which is where samples lie.
-    #[inline]
-    fn colour(&self, pixel: Vec2) -> Vec3 {
-        let (at, size) = (pixel - self.extent.min, self.extent.size());
-        let [first, last] = [-0.25, 0.25].map(|step| (at + step).clamp(Vec2::ZERO, size - 1.0).as_ivec2());
-        let tap = |x: i32, y: i32| {
-            Vec3::from(self.pixels.pixels()[(y * size.x as i32 + x) as usize].0.map(f32::from))
-        };
-        if first == last {
-            return tap(first.x, first.y) / 255.0;
+    /// Fills as much of a row of pixels, which begins at `start`, as the picture covers.
+    fn paint(&self, start: Vec2, row: &mut [Vec3A]) {
+        let ([x, y], size) = ((start - self.extent.min).to_array(), self.extent.size());
+        if (0.0..size.y).contains(&y) {
+            let pixels = &self.pixels.pixels()[y as usize * size.x as usize..][..size.x as usize];
+            for (colour, pixel) in row.iter_mut().skip(-x as usize).zip(pixels.iter().skip(x as usize)) {
+                *colour = Vec3A::from(pixel.0.map(f32::from)) * (1.0 / 255.0);
+            }
         }
-        (tap(first.x, first.y) + tap(last.x, first.y) + tap(first.x, last.y) + tap(last.x, last.y))
-            / (4.0 * 255.0)
     }
 }

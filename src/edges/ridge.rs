@@ -1,16 +1,17 @@
 //! A full-size map of boundary strength, whose ridges are the edges.
 
+use fast_image_resize::FilterType;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U16;
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions};
 use fearless_simd::dispatch;
+use glam::dvec2;
 
 use super::grey::{BAND_ROWS, repeat_ends};
 use super::plan::Mix;
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
-use crate::frame::{FrameRef, RESIZER};
+use crate::frame::{FrameRef, scale_part};
 use crate::simd::to_short;
 
 /// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.
@@ -55,19 +56,11 @@ impl RidgeMap {
             TypedImageRef::new(small.width as u32, small.height as u32, &fine).expect("sized to fit");
         workers.run(self.strengths.chunks_mut(4 * BAND_ROWS * width).enumerate(), |(), (band, target)| {
             let (top, rows) = (4 * BAND_ROWS * band, target.len() / width);
-            // On a lattice that doubles hold exactly, so that the crop cannot end outside the source.
-            let [top, bottom] = [top, top + rows].map(|y| (y * small.height * 4096 / height) as f64 / 4096.0);
-            let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Gaussian)).crop(
-                0.0,
-                top,
-                small.width as f64,
-                bottom - top,
-            );
+            let corners = [(0, top), (small.width, top + rows)]
+                .map(|(x, y)| dvec2(x as f64, (y * small.height) as f64 / height as f64));
             let mut target =
                 TypedImage::from_pixels_slice(width as u32, rows as u32, target).expect("sized to fit");
-            RESIZER
-                .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
-                .expect("the crop is inside");
+            scale_part(&source, corners, FilterType::Gaussian, &mut target);
         });
     }
 

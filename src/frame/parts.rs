@@ -66,6 +66,11 @@ impl<'a> FrameRef<'a> {
 }
 
 impl FrameMut<'_> {
+    /// The same rows, as one moment.
+    pub(crate) fn progressive(self) -> Self {
+        Self { info: FrameInfo { interlaced: false, ..self.info }, ..self }
+    }
+
     /// The [fitted](FrameInfo::fitted) window.
     pub fn into_part(self, window: Window) -> Self {
         let (info, starts) = self.info.part(window);

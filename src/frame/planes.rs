@@ -1,4 +1,4 @@
-use glam::{Vec2, Vec3, vec2};
+use glam::Vec3;
 
 use super::{Component, FrameInfo, MAX_SIDE};
 use crate::{Error, Result, Workers};
@@ -139,30 +139,6 @@ impl FrameBuf {
             Plane { data: row.repeat(rows), stride }
         });
         Self::new(info, planes.collect()).expect("unsupported frame size")
-    }
-
-    /// An opaque frame whose samples have the colours that `picture` gives for their places. Places
-    /// are in fractions of the frame, and colours are sRGB in 0..1.
-    pub fn painted(info: FrameInfo, picture: impl Fn(Vec2) -> Vec3 + Sync) -> Self {
-        let (mut frame, encoding) = (Self::black(info), info.encoding());
-        Workers::default().run(frame.view_mut().bands(32, None), |(), mut band| {
-            let mut index = 0;
-            for alike in info.format.colour_components().chunk_by(|a, b| a.subsampling == b.subsampling) {
-                let [across, down] = alike[0].subsampling;
-                let first = vec2(info.first_centre(&alike[0], 0), info.first_centre(&alike[0], 1));
-                let [columns, rows] = band.target.info.samples(&alike[0]);
-                for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-                    let pixel = vec2((column * across) as i32 as f32, (band.top + row * down) as i32 as f32);
-                    let codes = encoding
-                        .transform_point3(info.transfer.signal(picture((pixel + first) / info.size())));
-                    for (component, &code) in alike.iter().zip(&codes.to_array()[index..]) {
-                        band.target.set_sample(component, [column, row], code);
-                    }
-                }
-                index += alike.len();
-            }
-        });
-        frame
     }
 
     /// The first plane, `count` rows at a time, each time with the number of the first.

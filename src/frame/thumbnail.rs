@@ -3,13 +3,13 @@ use std::marker::PhantomData;
 
 use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4};
-use fast_image_resize::{FilterType, ImageView, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, ImageView, PixelTrait};
 use fearless_simd::dispatch;
-use glam::{DVec2, Vec3, Vec4, dvec2};
+use glam::{Vec3, Vec4, dvec2};
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 
 use super::depth::narrow;
-use super::{Component, Depth, FrameRef, Matrix};
+use super::{Component, Depth, FrameRef, Matrix, scale_part};
 use crate::{Rect, Workers};
 
 /// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
@@ -20,8 +20,7 @@ const MOST_BANDS: f32 = 4.0;
 /// The fewest rows of the frame to average for each row of a thumbnail. Of twice as many, some are skipped.
 const ROWS_READ: f32 = 3.0;
 
-thread_local!(pub(crate) static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
-
+// Rows of 10-bit samples, as bytes.
 thread_local!(static ROUNDED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
 
 /// Scales part of a frame of any format to a small picture of floats.
@@ -144,19 +143,12 @@ fn resize<Pixel: PixelTrait>(
     };
     let extent = info.size().as_dvec2()
         / dvec2(component.subsampling[0] as f64, (component.subsampling[1] * skip) as f64);
-    let end = dvec2(width as f64, source.height as f64);
-    // On a lattice that doubles hold exactly, so that the crop cannot end a hair outside the plane.
-    let in_samples =
-        |point: glam::Vec2| ((point.as_dvec2() * extent * 256.0).round() / 256.0).clamp(DVec2::ZERO, end);
-    let (mut origin, size) = (in_samples(crop.min), in_samples(crop.max) - in_samples(crop.min));
-    if size.min_element() <= 0.0 {
-        return;
-    }
+    let (mut origin, size) = (crop.min.as_dvec2() * extent, crop.size().as_dvec2() * extent);
     let mut rounded = ROUNDED.take();
     if let Depth::Word { shift } = info.format.depth() {
         // Only the rows that the filter reaches.
         let margin = size.y / rows as f64 + 1.0;
-        let first = (origin.y - margin) as usize;
+        let first = ((origin.y - margin) as usize).min(source.height);
         let end = ((origin.y + size.y + margin).ceil() as usize).min(source.height);
         let stride = width * size_of::<Pixel>();
         rounded.resize(rounded.len().max((end - first) * stride), 0);
@@ -167,15 +159,9 @@ fn resize<Pixel: PixelTrait>(
         origin.y -= first as f64;
     }
     let reduction = (size / dvec2(columns as f64, rows as f64)).min_element();
-    let filter = if reduction >= 2.0 { FilterType::Box } else { FilterType::Bilinear };
-    let options = ResizeOptions::new()
-        .resize_alg(ResizeAlg::Convolution(filter))
-        .crop(origin.x, origin.y, size.x, size.y)
-        .use_alpha(false);
+    let filter = if reduction > 1.999 { FilterType::Box } else { FilterType::Bilinear };
     let mut target = TypedImage::from_buffer(columns as u32, rows as u32, target).expect("sized to fit");
-    RESIZER
-        .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
-        .expect("the crop is inside the plane");
+    scale_part(&source, [origin, origin + size], filter, &mut target);
     ROUNDED.set(rounded);
 }
 

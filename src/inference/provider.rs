@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use once_cell::sync::OnceCell;
@@ -30,13 +31,20 @@ impl Display for Provider {
     }
 }
 
+/// Linux's own, and WSL's.
+const NVIDIA_DRIVERS: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 const WEBGPU: &str = "WebGpuExecutionProvider";
 
 impl Provider {
     /// Whether it is worth trying unasked. TensorRT is not: it can take minutes to build an engine.
     pub(super) fn has_hardware(self, runtime: &Runtime, device_id: u32) -> bool {
         match self {
-            Self::Cuda => runtime.provider_library(self).is_ok(),
+            // CUDA's libraries take 100 ms to load, and only then find that there is no driver.
+            Self::Cuda => {
+                runtime.provider_library(self).is_ok()
+                    && (!cfg!(target_os = "linux")
+                        || NVIDIA_DRIVERS.iter().any(|node| Path::new(node).exists()))
+            }
             Self::WebGpu => {
                 webgpu_device(runtime).is_ok_and(|device| device.hardware_device().ty() == DeviceType::GPU)
                     && is_hardware_adapter(device_id) == Ok(true)

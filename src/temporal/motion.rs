@@ -224,8 +224,8 @@ mod tests {
 
     fn between(
         workers: Workers,
-        before: impl Fn(Vec2) -> f32 + Sync,
-        after: impl Fn(Vec2) -> f32 + Sync,
+        before: impl Fn(Vec2) -> f32,
+        after: impl Fn(Vec2) -> f32,
     ) -> Option<Motion> {
         let info = FrameInfo::new(PixelFormat::Gray8, 512, 288);
         let context = Context { elapsed: Some(Duration::from_millis(33)), workers, ..Context::default() };

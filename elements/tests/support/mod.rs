@@ -27,9 +27,11 @@ pub fn subjects() -> Vec<Subject> {
         format!("motionanimate source-image=\"{}\"", gridfx_scenes::picture_path("astronaut.png").display());
     vec![
         subject("wideportrait fov=100", "model-file"),
+        subject("wideportrait fov=100 method=network", "model-file"),
         subject("hdrnetenhance", "model-file"),
         subject("rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100", "model-file"),
         subject(&animate, "source-image"),
+        subject(&format!("{animate} method=fomm"), "model-file"),
     ]
 }
 
