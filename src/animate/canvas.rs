@@ -8,9 +8,9 @@ use glam::{Affine2, Vec2, Vec3A, vec2};
 use super::layers::Binding;
 use super::portrait::Portrait;
 use super::{Fit, Method};
-use crate::Rect;
 use crate::frame::{FrameBuf, FrameInfo, FrameMut, MAX_SIDE, Window, scale_part};
 use crate::warp::Mesh;
+use crate::{Rect, Workers};
 
 /// Mesh cells across the face.
 const CELLS_A_FACE: f32 = 32.0;
@@ -157,7 +157,19 @@ impl Scaled {
         let size = vec2(width as f32, height as f32).as_dvec2();
         let in_image = |pixel: Vec2| (pixel - picture.min).as_dvec2() / picture.size().as_dvec2() * size;
         let mut pixels = TypedImage::new(extent.size().x as u32, extent.size().y as u32);
-        scale_part(&source, [extent.min, extent.max].map(in_image), FilterType::Lanczos3, &mut pixels);
+        let (columns, band_rows) = (extent.size().x as usize, (extent.size().y as usize).div_ceil(4));
+        Workers::default().run(
+            pixels.pixels_mut().chunks_mut(band_rows * columns).enumerate(),
+            |(), (band, target)| {
+                let (top, size) = (
+                    extent.min + Vec2::Y * (band * band_rows) as f32,
+                    extent.size().with_y((target.len() / columns) as f32),
+                );
+                let mut target = TypedImage::from_pixels_slice(size.x as u32, size.y as u32, target)
+                    .expect("sized to fit");
+                scale_part(&source, [top, top + size].map(in_image), FilterType::Lanczos3, &mut target);
+            },
+        );
         Self { pixels, extent }
     }
 

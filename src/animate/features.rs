@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{Affine2, Vec2, Vec4, vec2, vec4};
+use glam::{Affine2, Vec2, Vec4, vec2};
 
 use super::aperture::{Aperture, OUTWARD};
 use super::canvas::Canvas;
@@ -10,6 +10,7 @@ use super::field::Field;
 use super::puppet::Puppet;
 use super::shade::Shade;
 use crate::frame::{Component, FrameBuf, FrameMut};
+use crate::geometry::cubic_taps;
 use crate::{Rect, Workers};
 
 const ROWS_A_JOB: usize = 12;
@@ -157,15 +158,7 @@ struct Taps {
 impl Taps {
     #[inline(always)]
     fn new(at: Vec2, samples: [usize; 2]) -> Self {
-        let axis = |axis: usize| {
-            let last = samples[axis] as i32 - 1;
-            let place = at[axis].clamp(0.0, last as f32);
-            let t = place - (place as i32) as f32;
-            let cubic = vec4(-0.5, 1.5, -1.5, 0.5) * t + vec4(1.0, -2.5, 2.0, -0.5);
-            let weights = (cubic * t + vec4(-0.5, 0.0, 0.5, 0.0)) * t + Vec4::Y;
-            ([-1, 0, 1, 2].map(|step| (place as i32 + step).clamp(0, last) as usize), weights)
-        };
-        let ((columns, across), (rows, down)) = (axis(0), axis(1));
+        let [(columns, across), (rows, down)] = [0, 1].map(|axis| cubic_taps(at[axis], samples[axis]));
         Self { columns, rows, weights: [across, down] }
     }
 

@@ -35,7 +35,7 @@ pub use self::overlay::Overlay;
 use self::portrait::Portrait;
 use self::scene::Scene;
 pub use self::settings::{Fit, Method, Mode, Mouth, Neutral, Settings};
-use crate::face::Follower;
+
 use crate::frame::{FrameInfo, FrameMut, FrameRef};
 use crate::{Context, Effect, Engine, Error, Outcome, Rect, Result, Workers};
 
@@ -71,8 +71,7 @@ impl Effect for MotionAnimate {
 
     fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         let path = settings.source_image.as_deref().ok_or(Error::NoSourceImage)?;
-        let mut follower = Follower::load(engine)?;
-        let portrait = Portrait::load(engine, path, &mut follower)?;
+        let (portrait, follower) = Portrait::load(engine, path)?;
         let fomm = (settings.method == Method::Fomm)
             .then(|| Fomm::load(engine, settings.model_file.as_deref(), &portrait));
         Ok(Self {

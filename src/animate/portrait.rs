@@ -36,8 +36,18 @@ pub struct Portrait {
 }
 
 impl Portrait {
-    pub fn load(engine: &Engine, path: &Path, follower: &mut Follower) -> Result<Self> {
-        let image = over_black(open_still(path, MOST_SIDE)?);
+    /// The follower that found its face comes too, ready for a driver.
+    pub fn load(engine: &Engine, path: &Path) -> Result<(Self, Follower)> {
+        let (image, follower) = std::thread::scope(|scope| {
+            let image = scope.spawn(|| open_still(path, MOST_SIDE).map(over_black));
+            let follower = Follower::load(engine);
+            (image.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), follower)
+        });
+        let mut follower = follower?;
+        Ok((Self::new(engine, path, image?, &mut follower)?, follower))
+    }
+
+    fn new(engine: &Engine, path: &Path, image: RgbImage, follower: &mut Follower) -> Result<Self> {
         let picture = as_frame(&image)?;
         let context = Context::default();
         let face = follower.advance(&picture, &context)?.ok_or_else(|| Error::Image {

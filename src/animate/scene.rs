@@ -179,14 +179,14 @@ mod tests {
     use super::*;
     use crate::animate::gesture::Gesture;
     use crate::animate::sway::Sway;
-    use crate::face::Follower;
+
     use crate::frame::PixelFormat;
     use crate::testing::{any_info, hash, noise, picture_bytes, seeded};
 
     static PORTRAIT: LazyLock<Arc<Portrait>> = LazyLock::new(|| {
         let path = gridfx_scenes::picture_path("astronaut.png");
         let engine = crate::Engine::default();
-        Arc::new(Portrait::load(&engine, &path, &mut Follower::load(&engine).unwrap()).unwrap())
+        Arc::new(Portrait::load(&engine, &path).unwrap().0)
     });
 
     proptest! {

@@ -1,8 +1,8 @@
 //! A full-size map of boundary strength, whose ridges are the edges.
 
-use fast_image_resize::FilterType;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U16;
+use fast_image_resize::{Filter, FilterType};
 use fearless_simd::dispatch;
 use glam::dvec2;
 
@@ -54,13 +54,19 @@ impl RidgeMap {
         let fine: Vec<_> = fine.collect();
         let source =
             TypedImageRef::new(small.width as u32, small.height as u32, &fine).expect("sized to fit");
-        workers.run(self.strengths.chunks_mut(4 * BAND_ROWS * width).enumerate(), |(), (band, target)| {
-            let (top, rows) = (4 * BAND_ROWS * band, target.len() / width);
+        // The resizer's own Gaussian reaches half as far again, for weights below 0.0004.
+        let bell = FilterType::Custom(
+            Filter::new("Gaussian", |x| (-2.0 * x * x).exp(), 2.0).expect("a valid filter"),
+        );
+        // Each band works out the weights for itself.
+        let band_rows = height.div_ceil(4);
+        workers.run(self.strengths.chunks_mut(band_rows * width).enumerate(), |(), (band, target)| {
+            let (top, rows) = (band_rows * band, target.len() / width);
             let corners = [(0, top), (small.width, top + rows)]
                 .map(|(x, y)| dvec2(x as f64, (y * small.height) as f64 / height as f64));
             let mut target =
                 TypedImage::from_pixels_slice(width as u32, rows as u32, target).expect("sized to fit");
-            scale_part(&source, corners, FilterType::Gaussian, &mut target);
+            scale_part(&source, corners, bell, &mut target);
         });
     }
 

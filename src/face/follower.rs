@@ -1,9 +1,9 @@
 //! Keeps to one person's face: by its own landmarks while it is in view, and by a search when it is not.
 
-use glam::{Vec2, vec2};
+use glam::vec2;
 
 use super::FaceTracker;
-use super::landmarker::{Landmarker, MARGIN, Sighting};
+use super::landmarker::{Landmarker, Sighting};
 use super::view::View;
 use crate::frame::FrameRef;
 use crate::temporal::{Motion, MotionEstimator};
@@ -96,16 +96,14 @@ impl Follower {
     ) -> Result<Option<Followed>> {
         self.tracker.advance(frame, motion, workers)?;
         let shape = frame.info().shape();
-        let upright = |centre: Vec2, side: f32| View { centre: centre * shape, across: vec2(side, 0.0) };
-        let mut views: Vec<_> = (self.tracker.faces())
-            .map(|face| upright(face.bounds.centre(), MARGIN * face.bounds.size().x * shape.x))
-            .collect();
+        let mut views: Vec<_> =
+            (self.tracker.faces()).map(|face| View::around_face(&face.bounds, shape)).collect();
         views.sort_by(|a, b| b.across.x.total_cmp(&a.across.x));
         if let State::Lost { view: last, .. } = self.state {
             views.retain(|view| last.distance(view) < NEAR);
         } else if views.is_empty() && motion.is_none() {
             // The detector misses a face that fills the frame.
-            views.push(upright(Vec2::splat(0.5), 1.25 * shape.min_element()));
+            views.push(View { centre: shape / 2.0, across: vec2(1.25 * shape.min_element(), 0.0) });
         }
         for view in views {
             if let Some(sighting) =

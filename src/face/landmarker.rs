@@ -19,7 +19,7 @@ const SIGNATURE: Signature = Signature {
     size: Size::Small,
 };
 /// The framing that the model was trained on: a view's side over the face's.
-pub const MARGIN: f32 = 1.5;
+const MARGIN: f32 = 1.5;
 /// A face further than this from its view, in the view's sides, is looked at again.
 const MOST_MISFRAMING: f32 = 0.05;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{Vec2, vec2};
+use glam::vec2;
 use gridfx_scenes::{colour, hash, picture};
 use ndarray::{ArrayD, IxDyn};
 use ort::session::Session;
@@ -39,6 +39,9 @@ fn outputs(path: &Path, provider: Provider) -> Vec<ArrayD<f32>> {
     let placement = &engine.placements()[0];
     assert_eq!((placement.provider, placement.partial), (provider, false), "{}", path.display());
     let photo = picture("astronaut.png");
+    // A model that takes a lens wants a face at the side of a wide view, and the others a close-up.
+    let wide = signature.inputs.iter().any(|spec| spec.name == "lens");
+    let (corner, size) = if wide { (vec2(0.3, 0.0), 0.7) } else { (vec2(0.27, 0.07), 0.34) };
     for index in 0..signature.inputs.len() {
         let mut input = network.input::<IxDyn>(index);
         let shape = input.shape().to_vec();
@@ -47,8 +50,9 @@ fn outputs(path: &Path, provider: Provider) -> Vec<ArrayD<f32>> {
             *value = match shape[..] {
                 [1, 3, rows, columns] => {
                     let place = vec2(at[3] as f32 / columns as f32, at[2] as f32 / rows as f32);
-                    colour(&photo, vec2(0.27, 0.07) + place * Vec2::splat(0.34))[at[1]]
+                    colour(&photo, corner + place * size)[at[1]]
                 }
+                [1, 2] => 1.2,
                 // A Jacobian must have an inverse.
                 [1, _, 2, 2] if at[2] == at[3] => 1.0 + small,
                 _ => small,

@@ -5,6 +5,7 @@ use ndarray::Array3;
 
 use super::Origin;
 use crate::Workers;
+use crate::geometry::cubic_taps;
 
 /// The share of the past to keep over `elapsed`, when `smoothing` is the share kept over 1/30 s.
 pub fn retention(smoothing: f32, elapsed: Duration) -> f32 {
@@ -87,38 +88,23 @@ impl GridSmoother {
     }
 }
 
+/// Cubic, because linear interpolation, repeated every frame, would blur a moving grid away.
 #[inline(always)]
 fn mix_in(node: &mut [f32], past: &Array3<f32>, at: Vec2, share: f32) {
     let ((rows, columns, _), channels) = (past.dim(), node.len());
     let past = past.as_slice().expect("grids are contiguous");
-    let across = cubic_taps(at.x, columns);
+    let ((xs, across), (ys, down)) = (cubic_taps(at.x, columns), cubic_taps(at.y, rows));
     node.iter_mut().for_each(|value| *value *= 1.0 - share);
-    for (y, weight) in cubic_taps(at.y, rows) {
-        let tap = |index: usize| &past[(y * columns + across[index].0) * channels..][..channels];
+    for (y, weight) in ys.into_iter().zip(down.to_array()) {
+        let tap = |index: usize| &past[(y * columns + xs[index]) * channels..][..channels];
         let (a, b, c, d) = (tap(0), tap(1), tap(2), tap(3));
         for channel in 0..channels {
             node[channel] += share
                 * weight
-                * ((a[channel] * across[0].1 + b[channel] * across[1].1)
-                    + (c[channel] * across[2].1 + d[channel] * across[3].1));
+                * ((a[channel] * across[0] + b[channel] * across[1])
+                    + (c[channel] * across[2] + d[channel] * across[3]));
         }
     }
-}
-
-/// Catmull-Rom, because linear interpolation, repeated every frame, would blur a moving grid away.
-#[inline(always)]
-fn cubic_taps(at: f32, count: usize) -> [(usize, f32); 4] {
-    let at = at.clamp(0.0, count as f32 - 1.0);
-    let index = at as u32 as usize;
-    let t = at - index as u32 as f32;
-    let (before, after) = (0.5 * t * (1.0 - t) * (1.0 - t), 0.5 * t * t * (1.0 - t));
-    let next = t - before + 2.0 * after;
-    [
-        (index.saturating_sub(1), -before),
-        (index, 1.0 - next + before + after),
-        ((index + 1).min(count - 1), next),
-        ((index + 2).min(count - 1), -after),
-    ]
 }
 
 #[cfg(test)]

@@ -38,6 +38,8 @@ def files(tmp_path_factory):
         subprocess.run(["gst-launch-1.0", "-q", *making.split()], cwd=folder, check=True)
     for name in ("photo.jpg", "in.jpg", "face.jpg", "me.jpg"):
         shutil.copy(folder / "portrait.jpg", folder / name)
+    for name in ("vox", "run"):
+        (folder / name).symlink_to(ROOT / "models/fomm")
     return folder
 
 

@@ -31,7 +31,7 @@ pub fn subjects() -> Vec<Subject> {
         subject("hdrnetenhance", "model-file"),
         subject("rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100", "model-file"),
         subject(&animate, "source-image"),
-        subject(&format!("{animate} method=fomm"), "model-file"),
+        subject(&format!("{animate} method=fomm"), "source-image"),
     ]
 }
 

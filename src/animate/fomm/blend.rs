@@ -1,10 +1,11 @@
 //! Enlarges a patch bicubically over a frame of any format.
 
-use glam::{Vec3, Vec4, Vec4Swizzles, vec4};
+use glam::{Vec3, Vec4, Vec4Swizzles};
 
 use super::PlacedPatch;
 use crate::Workers;
 use crate::frame::{Component, FrameInfo, FrameMut};
+use crate::geometry::cubic_taps;
 
 const ROWS_A_JOB: usize = 32;
 
@@ -15,16 +16,6 @@ struct Taps {
 }
 
 impl Taps {
-    /// Catmull-Rom, with pixels' centres at whole numbers and the edge repeated.
-    fn new(at: f32, length: u32) -> Self {
-        let t = at - at.floor();
-        let cubic =
-            (vec4(-0.5, 1.5, -1.5, 0.5) * t + vec4(1.0, -2.5, 2.0, -0.5)) * t + vec4(-0.5, 0.0, 0.5, 0.0);
-        let pixels =
-            [-1, 0, 1, 2].map(|step| (at.floor() as i64 + step).clamp(0, i64::from(length) - 1) as usize);
-        Self { pixels, weights: cubic * t + Vec4::Y }
-    }
-
     #[inline]
     fn mix(&self, pixel: impl Fn(usize) -> Vec4) -> Vec4 {
         let ([a, b, c, d], weights) = (self.pixels, self.weights);
@@ -86,7 +77,8 @@ impl PlacedPatch {
         });
         let taps = (start..end).map(|sample| {
             let share = (first + sample as f32 * step - self.area.min[axis]) / self.area.size()[axis];
-            Taps::new(share * length as f32 - 0.5, length)
+            let (pixels, weights) = cubic_taps(share * length as f32 - 0.5, length as usize);
+            Taps { pixels, weights }
         });
         (start, taps.collect())
     }
