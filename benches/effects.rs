@@ -7,8 +7,8 @@ use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
 use gridfx::{Context, Effect, Workers, animate, edges, enhance, portrait, vec2};
 use gridfx_scenes::{Person, RgbImage, Room, colour, picture_path};
 
-const FORMATS: [PixelFormat; 4] =
-    [PixelFormat::I420, PixelFormat::Nv12, PixelFormat::Yuy2, PixelFormat::Bgra];
+const FORMATS: [PixelFormat; 5] =
+    [PixelFormat::I420, PixelFormat::Nv12, PixelFormat::Yuy2, PixelFormat::Bgra, PixelFormat::P010];
 const SIZES: [(usize, usize); 3] = [(640, 360), (1920, 1080), (3840, 2160)];
 const POSITIONS: usize = 8;
 const FRAMES: usize = 140;

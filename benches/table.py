@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import re
 
 from benches import peers
 from benches.launch import Clip, decoded, launch
@@ -46,7 +47,8 @@ def measure(clip: Clip, element: str, peer: peers.Peer | None, frames: int) -> l
 def main(args: argparse.Namespace) -> None:
     print_row("Milliseconds a frame", *COLUMNS)
     print_row(*["---"] * 9)
-    for height, form in itertools.product(HEIGHTS, FORMATS):
+    heights = [int(word[:-1]) for word in args.words if re.fullmatch(r"\d+p", word)] or HEIGHTS
+    for height, form in itertools.product(heights, FORMATS):
         rows = {f"{case[0].replace(' source-image=portrait', '')} {form} {height}p": case for case in CASES}
         if rows := {name: case for name, case in rows.items() if all(word in name for word in args.words)}:
             with decoded(args.clip, args.portrait, form, height) as clip:
