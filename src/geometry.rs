@@ -79,13 +79,18 @@ pub(crate) fn sample<const CHANNELS: usize>(grid: &Array3<f32>, at: Vec2) -> [f3
     mix(along(top), along(bottom), at.y - top as f32)
 }
 
-/// The four of `count` samples around a place, which is clamped to them, and their Catmull-Rom weights.
+/// Catmull-Rom's for four samples, at a place that is `t` past the second.
+#[inline(always)]
+pub(crate) fn cubic_weights(t: f32) -> Vec4 {
+    let cubic = vec4(-0.5, 1.5, -1.5, 0.5) * t + vec4(1.0, -2.5, 2.0, -0.5);
+    (cubic * t + vec4(-0.5, 0.0, 0.5, 0.0)) * t + Vec4::Y
+}
+
+/// The four of `count` samples around a place, which is clamped to them, and their weights.
 #[inline(always)]
 pub(crate) fn cubic_taps(at: f32, count: usize) -> ([usize; 4], Vec4) {
     let last = count as i32 - 1;
     let at = at.clamp(0.0, last as f32);
-    let t = at - (at as i32) as f32;
-    let cubic = vec4(-0.5, 1.5, -1.5, 0.5) * t + vec4(1.0, -2.5, 2.0, -0.5);
-    let weights = (cubic * t + vec4(-0.5, 0.0, 0.5, 0.0)) * t + Vec4::Y;
+    let weights = cubic_weights(at - (at as i32) as f32);
     ([-1, 0, 1, 2].map(|step| (at as i32 + step).clamp(0, last) as usize), weights)
 }

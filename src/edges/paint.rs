@@ -49,13 +49,12 @@ impl Painter<'_> {
         }
         match self.style.coverage {
             Coverage::Edges => {}
-            Coverage::Gated(least) => {
-                covered.iter_mut().zip(ridges.row(y)).for_each(|(covered, strength)| {
-                    *covered = if strength.0 as i16 >= least { *covered } else { 0 }
-                })
-            }
+            Coverage::Gated(least) => covered
+                .iter_mut()
+                .zip(ridges.row(y))
+                .for_each(|(covered, strength)| *covered = if *strength >= least { *covered } else { 0 }),
             Coverage::Ridges => covered.iter_mut().zip(ridges.row(y)).for_each(|(covered, strength)| {
-                *covered = ((strength.0.min(CERTAIN as u16) + LEVEL as u16 / 2) / LEVEL as u16) as u8
+                *covered = (((*strength).min(CERTAIN) + LEVEL / 2) / LEVEL) as u8
             }),
         }
     }

@@ -1,17 +1,14 @@
 //! A full-size map of boundary strength, whose ridges are the edges.
 
-use fast_image_resize::images::{TypedImage, TypedImageRef};
-use fast_image_resize::pixels::U16;
-use fast_image_resize::{Filter, FilterType};
 use fearless_simd::dispatch;
-use glam::dvec2;
+use glam::vec4;
 
 use super::grey::{BAND_ROWS, repeat_ends};
 use super::plan::Mix;
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
-use crate::frame::{FrameRef, scale_part};
+use crate::frame::{Depth, Enlargement, FrameRef};
 use crate::simd::to_short;
 
 /// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.
@@ -21,7 +18,7 @@ pub const CERTAIN: i16 = 255 * LEVEL;
 #[derive(Default)]
 pub struct RidgeMap {
     /// From 0 to about [`CERTAIN`].
-    strengths: Vec<U16>,
+    strengths: Vec<i16>,
     width: usize,
     /// How far to look, in pixels, for a ridge's sides.
     pub reach: usize,
@@ -30,11 +27,11 @@ pub struct RidgeMap {
 impl RidgeMap {
     pub fn resize(&mut self, width: usize, height: usize) {
         self.width = width;
-        self.strengths.resize(width * height, U16::new(0));
+        self.strengths.resize(width * height, 0);
     }
 
     #[inline(always)]
-    pub fn row(&self, y: usize) -> &[U16] {
+    pub fn row(&self, y: usize) -> &[i16] {
         &self.strengths[y * self.width..][..self.width]
     }
 
@@ -45,28 +42,23 @@ impl RidgeMap {
     /// Scales up a network's probabilities, whose rows are packed. The Gaussian leaves ridges with one smooth crest.
     pub fn enlarge(&mut self, probabilities: &FrameRef, workers: Workers) {
         let (small, width, height) = (probabilities.info(), self.width, self.height());
-        let fine =
-            probabilities.planes()[0].data.iter().map(|&level| U16::new(u16::from(level) * LEVEL as u16));
-
         if (small.width, small.height) == (width, height) {
-            return self.strengths.iter_mut().zip(fine).for_each(|(strength, fine)| *strength = fine);
+            let levels = self.strengths.iter_mut().zip(probabilities.planes()[0].data);
+            return levels.for_each(|(strength, &level)| *strength = i16::from(level) * LEVEL);
         }
-        let fine: Vec<_> = fine.collect();
-        let source =
-            TypedImageRef::new(small.width as u32, small.height as u32, &fine).expect("sized to fit");
-        // The resizer's own Gaussian reaches half as far again, for weights below 0.0004.
-        let bell = FilterType::Custom(
-            Filter::new("Gaussian", |x| (-2.0 * x * x).exp(), 2.0).expect("a valid filter"),
-        );
-        // Each band works out the weights for itself.
-        let band_rows = height.div_ceil(4);
-        workers.run(self.strengths.chunks_mut(band_rows * width).enumerate(), |(), (band, target)| {
-            let (top, rows) = (band_rows * band, target.len() / width);
-            let corners = [(0, top), (small.width, top + rows)]
-                .map(|(x, y)| dvec2(x as f64, (y * small.height) as f64 / height as f64));
-            let mut target =
-                TypedImage::from_pixels_slice(width as u32, rows as u32, target).expect("sized to fit");
-            scale_part(&source, corners, bell, &mut target);
+        let places = [(small.width, width), (small.height, height)]
+            .map(|(from, to)| (0..to).map(move |index| (index as f32 + 0.5) * from as f32 / to as f32 - 0.5));
+        let enlargement = Enlargement::new([small.width, small.height], places, |share| {
+            let weights = (vec4(-1.0, 0.0, 1.0, 2.0) - share).map(|offset| (-2.0 * offset * offset).exp());
+            weights / weights.element_sum()
+        });
+        let read = |y, row: &mut [f32]| Depth::Byte.read_run(probabilities.row(0, y), row);
+        workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |wide, (band, rows)| {
+            dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
+                for (strength, level) in row.iter_mut().zip(enlargement.row(y, wide, read)) {
+                    *strength = to_short(f32::from(LEVEL) * level);
+                }
+            });
         });
     }
 
@@ -79,8 +71,8 @@ impl RidgeMap {
             dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
                 sobel.row(y, profile, scratch);
                 for (strength, &gradient) in row.iter_mut().zip(&*profile.parts().0) {
-                    let (old, gradient) = (f32::from(strength.0) / f32::from(CERTAIN), f32::from(gradient));
-                    strength.0 = to_short(f32::from(CERTAIN) * mix.of(old, gradient / (gradient + half))) as u16;
+                    let (old, gradient) = (f32::from(*strength) / f32::from(CERTAIN), f32::from(gradient));
+                    *strength = to_short(f32::from(CERTAIN) * mix.of(old, gradient / (gradient + half)));
                 }
             });
         });
@@ -98,10 +90,7 @@ impl Strength for RidgeMap {
             y,
             (y + reach).min(self.height() - 1),
         ]) {
-            padded[reach..]
-                .iter_mut()
-                .zip(self.row(y))
-                .for_each(|(value, strength)| *value = strength.0 as i16);
+            padded[reach..][..width].copy_from_slice(self.row(y));
             repeat_ends(padded, reach);
         }
         let at = |row: usize, column: usize| &padded[row * (width + 2 * reach) + column * reach..][..width];

@@ -3,6 +3,7 @@
 mod colour;
 mod depth;
 mod draw;
+mod enlarge;
 mod format;
 mod paint;
 mod parts;
@@ -16,6 +17,7 @@ pub mod v210;
 pub use colour::{Matrix, Range, Transfer};
 pub(crate) use depth::{Depth, from_word, to_word};
 pub(crate) use draw::Line;
+pub(crate) use enlarge::{Enlargement, WideRows};
 pub(crate) use format::Component;
 pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
 pub use parts::Window;

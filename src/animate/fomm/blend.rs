@@ -1,85 +1,114 @@
 //! Enlarges a patch bicubically over a frame of any format.
 
-use glam::{Vec3, Vec4, Vec4Swizzles};
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use glam::{Vec3, Vec4};
 
 use super::PlacedPatch;
 use crate::Workers;
-use crate::frame::{Component, FrameInfo, FrameMut};
-use crate::geometry::cubic_taps;
+use crate::frame::{Component, Enlargement, FrameInfo, FrameMut, Row, WideRows};
+use crate::geometry::cubic_weights;
 
 const ROWS_A_JOB: usize = 32;
 
-/// The four of the patch's pixels, along one axis, that a sample is made from.
-struct Taps {
-    pixels: [usize; 4],
-    weights: Vec4,
+/// Components that are sampled at the same places, and those of the places that the patch covers.
+struct Layer<'a> {
+    components: &'a [(usize, &'a Component)],
+    columns: Range<usize>,
+    rows: Range<usize>,
+    enlargement: Enlargement,
 }
 
-impl Taps {
-    #[inline]
-    fn mix(&self, pixel: impl Fn(usize) -> Vec4) -> Vec4 {
-        let ([a, b, c, d], weights) = (self.pixels, self.weights);
-        pixel(a) * weights.xxxx()
-            + pixel(b) * weights.yyyy()
-            + pixel(c) * weights.zzzz()
-            + pixel(d) * weights.wwww()
-    }
+#[derive(Default)]
+struct Scratch {
+    row: Row,
+    wide_codes: [WideRows; 3],
+    wide_opacity: [WideRows; 2],
+    opacity: Vec<f32>,
+    old: Vec<f32>,
 }
 
 impl PlacedPatch {
     /// `target` holds a still that `info` describes.
     pub fn blend(&self, info: &FrameInfo, target: &mut FrameMut, workers: Workers) {
-        let (codes, width, depth) = (self.codes(info), self.image.width() as usize, info.format.depth());
-        let largest = Vec3::splat(depth.largest_code()).extend(1.0);
         let components: Vec<_> = info.format.colour_components().iter().enumerate().collect();
-        // Components that are sampled at the same places are enlarged together.
-        for alike in components.chunk_by(|(_, a), (_, b)| a.subsampling == b.subsampling) {
-            let [columns, rows] = [0, 1].map(|axis| self.taps(info, alike[0].1, axis));
-            let down = alike[0].1.subsampling[1];
-            workers.run(
-                target.bands(ROWS_A_JOB, None),
-                |(line, enlarged): &mut (Vec<Vec4>, Vec<Vec4>), mut band| {
-                    let band_rows = band.top / down..(band.top + ROWS_A_JOB) / down;
-                    for (y, taps) in (rows.0..).zip(&rows.1).filter(|(y, _)| band_rows.contains(y)) {
-                        line.clear();
-                        line.extend((0..width).map(|x| taps.mix(|row| codes[row * width + x])));
-                        enlarged.clear();
-                        enlarged.extend(
-                            columns.1.iter().map(|taps| taps.mix(|x| line[x]).max(Vec4::ZERO).min(largest)),
-                        );
-                        for &(index, component) in alike {
-                            let row = band.target.row_mut(component.plane, y - band_rows.start);
-                            let samples = row[component.offset..].chunks_mut(component.step).skip(columns.0);
-                            for (sample, new) in samples.zip(&*enlarged).filter(|(_, new)| new.w > 0.0) {
-                                let old = depth.read(sample);
-                                depth.write(old + (new[index] - old) * new.w, sample);
-                            }
-                        }
+        let alike = components.chunk_by(|(_, a), (_, b)| a.subsampling == b.subsampling);
+        let layers: Vec<_> = alike.map(|components| self.layer(info, components)).collect();
+        let (codes, depth, width) = (self.codes(info), info.format.depth(), self.image.width() as usize);
+        let channel = |index: usize| {
+            let codes = &codes;
+            move |y: usize, row: &mut [f32]| {
+                row.iter_mut().zip(&codes[y * width..]).for_each(|(code, pixel)| *code = pixel[index])
+            }
+        };
+        let mut target = target.view_mut().progressive();
+        workers.run(target.bands(ROWS_A_JOB, None), |scratch: &mut Scratch, mut band| {
+            let Scratch { row, wide_codes, wide_opacity, opacity, old } = scratch;
+            dispatch!(workers.simd, _ => for y in 0..band.target.info().height {
+                band.read(y, row);
+                for (Layer { components, columns, rows, enlargement }, wide) in layers.iter().zip(&mut *wide_opacity) {
+                    let (y, down) = (band.top + y, components[0].1.subsampling[1]);
+                    if y % down != 0 || !rows.contains(&(y / down)) {
+                        continue;
                     }
-                },
-            );
-        }
+                    let y = y / down - rows.start;
+                    [&mut *opacity, &mut *old].into_iter().for_each(|run| run.resize(columns.len(), 0.0));
+                    for (opacity, enlarged) in opacity.iter_mut().zip(enlargement.row(y, wide, channel(3))) {
+                        *opacity = enlarged.clamp(0.0, 1.0);
+                    }
+                    for &(index, _) in *components {
+                        let samples = &mut row.components[index][columns.start * depth.bytes()..];
+                        depth.read_run(samples, old);
+                        let new = enlargement.row(y, &mut wide_codes[index], channel(index));
+                        let mixed = new.zip(old.iter().zip(&*opacity)).map(|(new, (old, opacity))| {
+                            old + (new.clamp(0.0, depth.largest_code()) - old) * opacity
+                        });
+                        depth.write_run(mixed, samples);
+                    }
+                }
+                row.write(&mut band.target, y);
+            });
+        });
     }
 
     /// Each pixel's three codes, and its opacity from 0 to 1.
-    fn codes(&self, info: &FrameInfo) -> Vec<Vec4> {
+    fn codes(&self, info: &FrameInfo) -> Vec<[f32; 4]> {
         let encoding = info.encoding();
-        let levels = self.image.pixels().map(|pixel| Vec4::from(pixel.0.map(f32::from)) / 255.0);
-        levels.map(|it| encoding.transform_point3(info.transfer.signal(it.truncate())).extend(it.w)).collect()
+        let code = |colour: Vec3| encoding.transform_point3a(info.transfer.signal(colour).into());
+        let levels = self
+            .image
+            .as_chunks()
+            .0
+            .iter()
+            .map(|pixel: &[u8; 4]| Vec4::from(pixel.map(f32::from)) * (1.0 / 255.0));
+        levels.map(|it| code(it.truncate()).extend(it.w).into()).collect()
     }
 
-    /// The first of a component's samples that the patch covers along an axis, and the taps of each from there.
-    fn taps(&self, info: &FrameInfo, component: &Component, axis: usize) -> (usize, Vec<Taps>) {
-        let length = [self.image.width(), self.image.height()][axis];
-        let (step, first) = (component.subsampling[axis] as f32, info.first_centre(component, axis));
-        let [start, end] = [self.shown.min, self.shown.max].map(|corner| {
-            (((corner[axis] - first) / step).ceil() as usize).min(info.samples(component)[axis])
+    fn layer<'a>(&self, info: &FrameInfo, components: &'a [(usize, &'a Component)]) -> Layer<'a> {
+        let (component, size) =
+            (components[0].1, [self.image.width() as usize, self.image.height() as usize]);
+        let lattice = |axis: usize| (component.subsampling[axis] as f32, info.first_centre(component, axis));
+        let covered = |axis: usize| {
+            let (step, first) = lattice(axis);
+            let [start, end] = [self.shown.min, self.shown.max].map(|corner| {
+                (((corner[axis] - first) / step).ceil() as usize).min(info.samples(component)[axis])
+            });
+            start..end
+        };
+        let places = [0, 1].map(|axis| {
+            let (step, first) = lattice(axis);
+            covered(axis).map(move |sample| {
+                (first + sample as f32 * step - self.area.min[axis]) / self.area.size()[axis]
+                    * size[axis] as f32
+                    - 0.5
+            })
         });
-        let taps = (start..end).map(|sample| {
-            let share = (first + sample as f32 * step - self.area.min[axis]) / self.area.size()[axis];
-            let (pixels, weights) = cubic_taps(share * length as f32 - 0.5, length as usize);
-            Taps { pixels, weights }
-        });
-        (start, taps.collect())
+        Layer {
+            components,
+            columns: covered(0),
+            rows: covered(1),
+            enlargement: Enlargement::new(size, places, cubic_weights),
+        }
     }
 }
