@@ -45,10 +45,14 @@ impl Canvas {
             Affine2::from_scale_angle_translation(face, 0.0, picture.min - portrait.bounds.min * face);
         let to_portrait = placement.inverse();
 
-        let margin = even(face.min((MAX_SIDE as f32 - info.size()) / 2.0 - 1.0).max(Vec2::ZERO));
+        // A generator draws over the backdrop, and needs nothing from a stage or from beyond the frame.
+        let (scope, margin) = match method {
+            Method::Landmarks => (portrait.layers.scope, face),
+            Method::Fomm => (Rect::around(Vec2::ZERO, Vec2::ZERO), Vec2::ZERO),
+        };
+        let margin = even(margin.min((MAX_SIDE as f32 - info.size()) / 2.0 - 1.0).max(Vec2::ZERO));
         let scaled =
             Scaled::new(portrait, picture, overlap(picture, Rect { min: -margin, max: frame.max + margin }));
-        let scope = portrait.layers.scope;
         let scope = Rect {
             min: even(placement.transform_point2(scope.min)),
             max: even(placement.transform_point2(scope.max) + 2.0),
@@ -151,10 +155,9 @@ struct Scaled {
 
 impl Scaled {
     fn new(portrait: &Portrait, picture: Rect, extent: Rect) -> Self {
-        let (width, height) = portrait.image.dimensions();
+        let (size, bytes) = (portrait.picture.info().size().as_dvec2(), &portrait.picture.planes[0].data);
         let source =
-            TypedImageRef::<U8x3>::from_buffer(width, height, &portrait.image).expect("an RGB image");
-        let size = vec2(width as f32, height as f32).as_dvec2();
+            TypedImageRef::<U8x3>::from_buffer(size.x as u32, size.y as u32, bytes).expect("packed RGB");
         let in_image = |pixel: Vec2| (pixel - picture.min).as_dvec2() / picture.size().as_dvec2() * size;
         let mut pixels = TypedImage::new(extent.size().x as u32, extent.size().y as u32);
         let (columns, band_rows) = (extent.size().x as usize, (extent.size().y as usize).div_ceil(4));

@@ -30,13 +30,14 @@ mod sway;
 mod teeth;
 
 use self::driver::{Driver, Performance};
-use self::fomm::Fomm;
+use self::fomm::{Fomm, Networks};
 pub use self::overlay::Overlay;
 use self::portrait::Portrait;
 use self::scene::Scene;
 pub use self::settings::{Fit, Method, Mode, Mouth, Neutral, Settings};
 
 use crate::frame::{FrameInfo, FrameMut, FrameRef};
+use crate::workers::side_by_side;
 use crate::{Context, Effect, Engine, Error, Outcome, Rect, Result, Workers};
 
 pub struct MotionAnimate {
@@ -71,9 +72,12 @@ impl Effect for MotionAnimate {
 
     fn load(settings: &Settings, engine: &Engine) -> Result<Self> {
         let path = settings.source_image.as_deref().ok_or(Error::NoSourceImage)?;
-        let (portrait, follower) = Portrait::load(engine, path)?;
-        let fomm = (settings.method == Method::Fomm)
-            .then(|| Fomm::load(engine, settings.model_file.as_deref(), &portrait));
+        let load_networks = || {
+            (settings.method == Method::Fomm).then(|| Networks::load(engine, settings.model_file.as_deref()))
+        };
+        let (portrait, networks) = side_by_side(|| Portrait::load(engine, path), load_networks);
+        let (portrait, follower) = portrait?;
+        let fomm = networks.map(|networks| Fomm::new(networks?, &portrait, engine.workers()));
         Ok(Self {
             scene: Scene::new(portrait.into(), fomm.transpose()?),
             driver: Driver::new(follower, settings),

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use image::{DynamicImage, RgbImage};
+use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
 
 use super::aperture::Outline;
 use super::eye::Eye;
@@ -14,14 +14,15 @@ use super::mouth;
 use super::teeth::Palette;
 use crate::face::landmarks::{CHEEKS, EYES, LIPS, MID_LOWER_LIP, SKIN};
 use crate::face::{Follower, Head};
-use crate::frame::{Frame, FrameInfo, FrameRef, PixelFormat, Plane, open_still};
-use crate::{Context, Engine, Error, Rect, Result};
+use crate::frame::{FrameBuf, FrameInfo, PixelFormat, Plane, open_still};
+use crate::{Engine, Error, Rect, Result};
 
 /// A larger image is reduced as it is loaded, to bound the memory that it holds.
 const MOST_SIDE: u32 = 4608;
 
 pub struct Portrait {
-    pub image: RgbImage,
+    /// Packed RGB.
+    pub picture: FrameBuf,
     /// The image's edges.
     pub bounds: Rect,
     pub head: Head,
@@ -38,27 +39,20 @@ pub struct Portrait {
 impl Portrait {
     /// The follower that found its face comes too, ready for a driver.
     pub fn load(engine: &Engine, path: &Path) -> Result<(Self, Follower)> {
-        let (image, follower) = std::thread::scope(|scope| {
-            let image = scope.spawn(|| open_still(path, MOST_SIDE).map(over_black));
-            let follower = Follower::load(engine);
-            (image.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), follower)
-        });
-        let mut follower = follower?;
-        Ok((Self::new(engine, path, image?, &mut follower)?, follower))
-    }
-
-    fn new(engine: &Engine, path: &Path, image: RgbImage, follower: &mut Follower) -> Result<Self> {
-        let picture = as_frame(&image)?;
-        let context = Context::default();
-        let face = follower.advance(&picture, &context)?.ok_or_else(|| Error::Image {
+        let (follower, picture, face) = Follower::load(engine, || open(path))?;
+        let face = face.ok_or_else(|| Error::Image {
             path: path.into(),
             cause: "no face was found in it. Use an upright photo of someone who faces the camera".into(),
         })?;
-        let head = Head::new(&face.sighting.landmarks);
+        let head = Head::new(&face.landmarks);
         let on_face = |point: Vec2| (point - head.pose.origin) / head.pose.size;
-        let points: Vec<_> = face.sighting.landmarks.iter().map(|point| on_face(point.truncate())).collect();
+        let points: Vec<_> = face.landmarks.iter().map(|point| on_face(point.truncate())).collect();
         let bounds = Rect { min: on_face(Vec2::ZERO), max: on_face(picture.info().shape()) };
         let eyes = EYES.each_ref().map(|eye| Outline::new(eye, &points));
+        let FrameInfo { width, height, .. } = *picture.info();
+        let image =
+            ImageBuffer::<Rgb<u8>, _>::from_raw(width as u32, height as u32, &picture.planes[0].data[..])
+                .expect("packed RGB");
         let colour = |point: Vec2| {
             let at = ((point - bounds.min) / bounds.size()).clamp(Vec2::ZERO, Vec2::ONE);
             let pixel = image::imageops::sample_bilinear(&image, at.x, at.y).expect("a point of the image");
@@ -66,27 +60,25 @@ impl Portrait {
         };
         let sides = mouth::sides(&points);
         let keypoints = (0..SKIN).filter(|&index| !eyes.iter().any(|eye| Eye::covers(eye, points[index])));
-        Ok(Self {
+        let portrait = Self {
             keypoints: keypoints.map(|index| (index, sides[index])).collect(),
             eyes,
             lips: mouth::snap_to_seam(Outline::new(&LIPS, &points), |point| colour(point).element_sum()),
             palette: palette(&points, colour),
-            layers: Layers::new(engine, &picture, bounds, &head, context.workers)?,
-            image,
+            layers: Layers::new(engine, &picture.view(), bounds, &head, engine.workers())?,
+            picture,
             bounds,
             head,
             points,
-        })
-    }
-
-    pub fn picture(&self) -> FrameRef<'_> {
-        as_frame(&self.image).expect("it was a frame as it was loaded")
+        };
+        Ok((portrait, follower))
     }
 }
 
-fn as_frame(image: &RgbImage) -> Result<FrameRef<'_>> {
+fn open(path: &Path) -> Result<FrameBuf> {
+    let image = over_black(open_still(path, MOST_SIDE)?);
     let info = FrameInfo::new(PixelFormat::Rgb, image.width() as usize, image.height() as usize);
-    Frame::new(info, vec![Plane { data: image.as_raw().as_slice(), stride: 3 * info.width }])
+    FrameBuf::new(info, vec![Plane { data: image.into_raw(), stride: 3 * info.width }])
 }
 
 fn over_black(image: DynamicImage) -> RgbImage {

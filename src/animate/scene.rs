@@ -177,6 +177,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::animate::fomm::Networks;
     use crate::animate::gesture::Gesture;
     use crate::animate::sway::Sway;
 
@@ -200,7 +201,7 @@ mod tests {
             for (channel, value) in (0..).zip(performance.gesture.0.iter_mut()) {
                 *value = wildness * (Vec3::from([0, 1, 2].map(|axis| hash(seed, channel, axis))) - 0.5);
             }
-            let fomm = generated.then(|| Fomm::load(&crate::Engine::default(), None, &PORTRAIT).unwrap());
+            let fomm = generated.then(|| Fomm::new(Networks::load(&crate::Engine::default(), None).unwrap(), &PORTRAIT, Workers::new(1)).unwrap());
             let mut scene = Scene::new(Arc::clone(&PORTRAIT), fomm);
             scene.prepare(&info, if cover { Fit::Cover } else { Fit::Contain });
             scene.generate(&performance, Workers::new(1)).unwrap();

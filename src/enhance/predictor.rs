@@ -1,6 +1,7 @@
 //! The grid of one stream: the network's, smoothed along the optical flow.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use ndarray::{Array3, Ix4, Ix6, s};
 
@@ -9,6 +10,7 @@ use crate::frame::{FrameRef, Thumbnailer};
 use crate::geometry::smoothstep;
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::temporal::{GridSmoother, Lattice, Motion, Origin, retention};
+use crate::workers::Pending;
 use crate::{Engine, Rect, Result, Workers};
 
 const SIDE: usize = 256;
@@ -27,6 +29,8 @@ const LARGEST_COEFFICIENT: f32 = 1e4;
 
 /// The network runs again once this share of the grid has been drawn from its last answer.
 const STALE_SHARE: f32 = 0.025;
+/// A frame that draws less than this share does not wait for the new answer.
+const PATIENT_SHARE: f32 = 0.2;
 /// From the first of these relative changes in the light that the grid has not yet followed, it
 /// hurries, and at the second it keeps only `HURRIED` of itself over 1/30 s.
 const LIGHT_CHANGES: [f32; 2] = [0.015, 0.15];
@@ -39,56 +43,61 @@ const NEARLY_BLACK: [f32; 2] = [0.035, 0.075];
 /// How many times faster the past is forgotten where the flow cannot be trusted.
 const DISTRUST: f32 = 4.0;
 
-pub struct Predictor {
-    network: Network,
-    thumbnailer: Thumbnailer,
+/// The network's grid, unless it is not finite.
+type Answer = Result<Option<Array3<f32>>>;
 
+pub struct Predictor {
+    network: Arc<Mutex<Network>>,
+    /// Runs beside the rest of its frame's work, and is always collected at the next frame.
+    pending: Option<Pending<Answer>>,
+    thumbnailer: Thumbnailer,
     fresh: Array3<f32>,
     smoother: GridSmoother,
     share_since_run: f32,
     unfollowed_light: f32,
 }
 
+fn ask(network: &Mutex<Network>) -> Answer {
+    let mut network = network.lock().unwrap();
+    network.run(Workers::new(1))?;
+    let grid = network.output::<Ix6>(0);
+    let [rows, columns, levels] = [1, 2, 3].map(|axis| grid.shape()[axis]);
+    if levels < 2 || rows.max(columns).max(levels) > LARGEST_GRID {
+        return Err(network.unusable(format!(
+            "expected a grid with at least 2 levels and no side above {LARGEST_GRID}, but found {rows}x{columns}x{levels}"
+        )));
+    }
+    let sane = grid.fold(true, |sane, value| sane & (value.abs() <= LARGEST_COEFFICIENT));
+    Ok(grid.to_owned().into_shape_with_order((rows, columns, levels * AFFINE)).ok().filter(|_| sane))
+}
+
 impl Predictor {
     pub fn load(engine: &Engine, file: Option<&Path>) -> Result<Self> {
-        let mut predictor = Self {
-            network: Network::load(engine, file.map_or(BUILT_IN, Model::File), &SIGNATURE)?,
+        let mut network = Network::load(engine, file.map_or(BUILT_IN, Model::File), &SIGNATURE)?;
+        network.input::<Ix4>(0).fill(0.5);
+        let network = Arc::new(Mutex::new(network));
+        // The grid's size may be known only once it has run.
+        ask(&network)?;
+        Ok(Self {
+            network,
+            pending: None,
             thumbnailer: Thumbnailer::default(),
-
             fresh: grid::identity(),
             smoother: GridSmoother::default(),
             share_since_run: 0.0,
             unfollowed_light: 0.0,
-        };
-        // The grid's size may be known only once it has run.
-        predictor.network.input::<Ix4>(0).fill(0.5);
-        predictor.run(Workers::new(1))?;
-        Ok(predictor)
+        })
     }
 
-    /// The network's grid for the thumbnail, unless it is not finite.
-    fn run(&mut self, workers: Workers) -> Result<Option<Array3<f32>>> {
-        self.network.run(workers)?;
-        let grid = self.network.output::<Ix6>(0);
-        let [rows, columns, levels] = [1, 2, 3].map(|axis| grid.shape()[axis]);
-        if levels < 2 || rows.max(columns).max(levels) > LARGEST_GRID {
-            return Err(self.network.unusable(format!(
-                "expected a grid with at least 2 levels and no side above {LARGEST_GRID}, but found {rows}x{columns}x{levels}"
-            )));
-        }
-        let sane = grid.fold(true, |sane, value| sane & (value.abs() <= LARGEST_COEFFICIENT));
-        Ok(grid.to_owned().into_shape_with_order((rows, columns, levels * AFFINE)).ok().filter(|_| sane))
-    }
-
-    fn predict(&mut self, frame: &FrameRef, workers: Workers) -> Result<Option<Array3<f32>>> {
+    fn look(&mut self, frame: &FrameRef, workers: Workers) {
+        let mut network = self.network.lock().unwrap();
         self.thumbnailer.rgb(
             frame,
             Rect::FRAME,
-            self.network.input::<Ix4>(0).slice_move(s![0, .., .., ..]),
+            network.input::<Ix4>(0).slice_move(s![0, .., .., ..]),
             workers,
         );
         self.share_since_run = 0.0;
-        self.run(workers)
     }
 
     /// The grid for `frame`. In place of one that is not finite, the last of the same shot is used.
@@ -99,8 +108,10 @@ impl Predictor {
         smoothing: f32,
         workers: Workers,
     ) -> Result<&Array3<f32>> {
+        let mut answer = self.pending.take().map(Pending::wait);
         let Some(motion) = motion else {
-            self.fresh = self.predict(frame, workers)?.unwrap_or_else(grid::identity);
+            self.look(frame, workers);
+            self.fresh = ask(&self.network)?.unwrap_or_else(grid::identity);
             self.unfollowed_light = 0.0;
             self.smoother.restart(&self.fresh);
             return Ok(self.smoother.grid());
@@ -121,9 +132,16 @@ impl Predictor {
         self.unfollowed_light *= keep.powf(0.4);
 
         self.share_since_run += 1.0 - keep;
-        if self.share_since_run >= STALE_SHARE
-            && let Some(fresh) = self.predict(frame, workers)?
-        {
+        if self.share_since_run >= STALE_SHARE {
+            self.look(frame, workers);
+            if 1.0 - keep < PATIENT_SHARE {
+                let network = Arc::clone(&self.network);
+                self.pending = Some(workers.start(move || ask(&network)));
+            } else {
+                answer = Some(ask(&self.network));
+            }
+        }
+        if let Some(fresh) = answer.transpose()?.flatten() {
             self.fresh = fresh;
         }
         self.smoother.blend(&self.fresh, Lattice::Centres, Workers::new(1), |point| {

@@ -5,8 +5,9 @@ use glam::vec2;
 use super::FaceTracker;
 use super::landmarker::{Landmarker, Sighting};
 use super::view::View;
-use crate::frame::FrameRef;
+use crate::frame::{FrameBuf, FrameRef};
 use crate::temporal::{Motion, MotionEstimator};
+use crate::workers::side_by_side;
 use crate::{Context, Engine, Result, Workers};
 
 /// For this long after a face is lost, only one that appears near where it was may take its place.
@@ -41,13 +42,23 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn load(engine: &Engine) -> Result<Self> {
-        Ok(Self {
-            landmarker: Landmarker::load(engine)?,
-            motion: MotionEstimator::default(),
-            tracker: FaceTracker::load(engine, None)?,
-            state: State::Vacant,
-        })
+    /// Also finds the face in a still, which is opened and searched while the slower network loads.
+    pub fn load(
+        engine: &Engine,
+        open: impl FnOnce() -> Result<FrameBuf>,
+    ) -> Result<(Self, FrameBuf, Option<Sighting>)> {
+        let workers = engine.workers();
+        let search = || {
+            let (mut tracker, still) = (FaceTracker::load(engine, None)?, open()?);
+            tracker.advance(&still.view(), None, workers).map(|()| (tracker, still))
+        };
+        let (searched, landmarker) = side_by_side(search, || Landmarker::load(engine));
+        let (landmarker, (tracker, still)) = (landmarker?, searched?);
+        let mut follower =
+            Self { landmarker, motion: MotionEstimator::default(), tracker, state: State::Vacant };
+        let face = follower.choose(&still.view(), true, workers)?;
+        follower.state = State::Vacant;
+        Ok((follower, still, face.map(|face| face.sighting)))
     }
 
     pub fn was_cut(&self) -> bool {
@@ -59,15 +70,11 @@ impl Follower {
         if context.elapsed.is_none() {
             self.state = State::Vacant;
         }
-        let (mut motion, mut sighting) = (None, Ok(None));
-        let mut follow = || {
-            if let State::Following(view) = self.state {
-                sighting = self.landmarker.sight(frame, view, 2, context.workers);
-            }
+        let follow = || match self.state {
+            State::Following(view) => self.landmarker.sight(frame, view, 2, context.workers),
+            _ => Ok(None),
         };
-        let mut estimate = || motion = self.motion.advance(frame, context);
-        let both: [&mut (dyn FnMut() + Send); 2] = [&mut follow, &mut estimate];
-        context.workers.run(both, |(), job| job());
+        let (sighting, motion) = context.workers.both(follow, || self.motion.advance(frame, context));
 
         let seconds = context.elapsed.unwrap_or_default().as_secs_f32();
         // The tracker has been idle while the face was followed, so it must start afresh.
@@ -85,23 +92,19 @@ impl Follower {
             }
             _ => State::Vacant,
         };
-        self.search(frame, tracked_motion, context.workers)
+        self.tracker.advance(frame, tracked_motion, context.workers)?;
+        self.choose(frame, tracked_motion.is_none(), context.workers)
     }
 
-    fn search(
-        &mut self,
-        frame: &FrameRef,
-        motion: Option<&Motion>,
-        workers: Workers,
-    ) -> Result<Option<Followed>> {
-        self.tracker.advance(frame, motion, workers)?;
+    /// Picks one of the tracker's faces to follow.
+    fn choose(&mut self, frame: &FrameRef, first_frame: bool, workers: Workers) -> Result<Option<Followed>> {
         let shape = frame.info().shape();
         let mut views: Vec<_> =
             (self.tracker.faces()).map(|face| View::around_face(&face.bounds, shape)).collect();
         views.sort_by(|a, b| b.across.x.total_cmp(&a.across.x));
         if let State::Lost { view: last, .. } = self.state {
             views.retain(|view| last.distance(view) < NEAR);
-        } else if views.is_empty() && motion.is_none() {
+        } else if views.is_empty() && first_frame {
             // The detector misses a face that fills the frame.
             views.push(View { centre: shape / 2.0, across: vec2(1.25 * shape.min_element(), 0.0) });
         }

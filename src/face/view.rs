@@ -1,10 +1,14 @@
 //! Tilted square crops of a frame.
 
+use fearless_simd::dispatch;
 use glam::{Affine2, Vec2, vec2};
-use ndarray::ArrayViewMut3;
+use ndarray::{ArrayViewMut3, Axis};
 
 use crate::frame::{FrameRef, Thumbnailer};
+use crate::simd::to_short;
 use crate::{Rect, Workers};
+
+const ROWS_A_JOB: usize = 32;
 
 /// A square on a frame as it is displayed, in units of the frame's longer side.
 #[derive(Clone, Copy, Debug)]
@@ -56,25 +60,27 @@ impl Cropper {
             * view.placement()
             * Affine2::from_scale(Vec2::splat(1.0 / side as f32));
 
-        let target = target.as_slice_mut().expect("crops are contiguous");
-        let mut taps = Vec::with_capacity(side);
-        for y in 0..side {
-            taps.clear();
-            taps.extend((0..side as i32).map(|x| {
-                let at = to_upright
-                    .transform_point2(vec2(x as f32, y as f32) + 0.5)
-                    .clamp(Vec2::ZERO, size - 1.001);
-                let cell = at.as_ivec2();
-                (cell.y as usize * columns + cell.x as usize, at - cell.as_vec2())
-            }));
-            for (upright, target) in self.upright.chunks(rows * columns).zip(target.chunks_mut(side * side)) {
-                for (value, &(corner, t)) in target[y * side..].iter_mut().zip(&taps) {
-                    let around = &upright[corner..corner + columns + 2];
-                    let along = |left: usize| around[left] + (around[left + 1] - around[left]) * t.x;
-                    *value = along(0) + (along(columns) - along(0)) * t.y;
+        let bands = target.axis_chunks_iter_mut(Axis(1), ROWS_A_JOB).enumerate();
+        workers.run(bands, |(corners, across, down): &mut (Vec<i32>, Vec<f32>, Vec<f32>), (band, mut target)| {
+            corners.resize(side, 0);
+            [&mut *across, &mut *down].into_iter().for_each(|shares| shares.resize(side, 0.0));
+            dispatch!(workers.simd, _ => for (y, mut rows) in (band * ROWS_A_JOB..).zip(target.axis_iter_mut(Axis(1))) {
+                for (x, ((corner, across), down)) in (0..).zip(corners.iter_mut().zip(&mut *across).zip(&mut *down)) {
+                    let at = to_upright.transform_point2(vec2(x as f32, y as f32) + 0.5).clamp(Vec2::ZERO, size - 1.001);
+                    let cell = at.floor();
+                    *corner = i32::from(to_short(cell.y)) * columns as i32 + i32::from(to_short(cell.x));
+                    [*across, *down] = (at - cell).to_array();
                 }
-            }
-        }
+                for (upright, mut row) in self.upright.chunks(self.upright.len() / 3).zip(rows.rows_mut()) {
+                    let row = row.as_slice_mut().expect("rows are contiguous");
+                    for (value, ((&corner, across), down)) in row.iter_mut().zip(corners.iter().zip(&*across).zip(&*down)) {
+                        let around = &upright[corner as usize..][..columns + 2];
+                        let along = |left: usize| around[left] + (around[left + 1] - around[left]) * across;
+                        *value = along(0) + (along(columns) - along(0)) * down;
+                    }
+                }
+            });
+        });
     }
 }
 

@@ -1,5 +1,6 @@
 //! Making opaque frames from sRGB colours in 0..1.
 
+use fearless_simd::dispatch;
 use glam::{Vec2, Vec3, Vec3A, vec2};
 
 use super::{FrameBuf, FrameInfo, Row, Transfer};
@@ -31,8 +32,9 @@ impl FrameBuf {
     pub(crate) fn from_rows(info: FrameInfo, paint: impl Fn(usize, &mut [Vec3A]) + Sync) -> Self {
         let (mut frame, encoding, depth) = (Self::black(info), info.encoding(), info.format.depth());
         let [across, down] = [0, 1].map(|axis| usize::from(!info.cosited[axis]));
+        let workers = Workers::default();
         let bands = |(row, codes): &mut (Row, [Vec<Vec3A>; 2]), mut band: super::Band| {
-            for group in band.target.info().chroma_groups() {
+            dispatch!(workers.simd, _ => for group in band.target.info().chroma_groups() {
                 for (codes, y) in codes.iter_mut().zip(group.clone()) {
                     codes.clear();
                     codes.resize(info.width, Vec3A::ZERO);
@@ -64,9 +66,9 @@ impl FrameBuf {
                     }
                     row.write(&mut band.target, y);
                 }
-            }
+            });
         };
-        Workers::default().run(frame.view_mut().bands(BAND_ROWS, None), bands);
+        workers.run(frame.view_mut().bands(BAND_ROWS, None), bands);
         frame
     }
 }

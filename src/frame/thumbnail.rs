@@ -16,6 +16,8 @@ use crate::{Rect, Workers};
 const BYTES_A_JOB: f32 = 1_100_000.0;
 /// Each band works out the filter's weights for itself.
 const MOST_BANDS: f32 = 4.0;
+/// For the conversion to floats.
+const PIXELS_A_JOB: usize = 1 << 16;
 
 /// The fewest rows of the frame to average for each row of a thumbnail. Of twice as many, some are skipped.
 const ROWS_READ: f32 = 3.0;
@@ -28,40 +30,63 @@ thread_local!(static ROUNDED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()
 pub(crate) struct Thumbnailer {
     /// One for each set of components that are interleaved with one another.
     scaled: [Vec<u8>; 3],
-    codes: [Vec<f32>; 3],
 }
 
 impl Thumbnailer {
     /// Fills `[row, column]` with the whole frame's luma, in 0..1.
-    pub fn luma(&mut self, frame: &FrameRef, mut target: ArrayViewMut2<f32>, workers: Workers) {
+    pub fn luma(&mut self, frame: &FrameRef, target: ArrayViewMut2<f32>, workers: Workers) {
         let info = frame.info();
         let (black, span) = info.black_and_span();
         let (count, weights) =
             if info.format.is_rgb() { (3, Matrix::BT601.luma_weights()) } else { (1, Vec3::X) };
-        self.scale(frame, &info.format.components()[..count], Rect::FRAME, target.dim(), workers);
-        self.mix(weights.extend(-black) / span, target.view_mut());
+        let components = &info.format.components()[..count];
+        self.scale(frame, components, Rect::FRAME, target.dim(), workers);
+        self.mix(frame, components, &[weights.extend(-black) / span], target.insert_axis(Axis(0)), workers);
     }
 
     /// Fills `[channel, row, column]` with the RGB of `crop`, which is inside the frame, in 0..1.
-    pub fn rgb(&mut self, frame: &FrameRef, crop: Rect, mut target: ArrayViewMut3<f32>, workers: Workers) {
+    pub fn rgb(&mut self, frame: &FrameRef, crop: Rect, target: ArrayViewMut3<f32>, workers: Workers) {
         let (_, rows, columns) = target.dim();
-        self.scale(frame, frame.info().format.colour_components(), crop, (rows, columns), workers);
+        let components = frame.info().format.colour_components();
+        self.scale(frame, components, crop, (rows, columns), workers);
         let decoding = glam::Mat4::from(frame.info().encoding().inverse());
-        for (channel, plane) in target.axis_iter_mut(Axis(0)).enumerate() {
-            self.mix(decoding.row(channel), plane);
-        }
+        self.mix(frame, components, &[0, 1, 2].map(|channel| decoding.row(channel)), target, workers);
     }
 
-    /// Writes an affine function of the scaled components.
-    fn mix(&self, weights: Vec4, mut target: ArrayViewMut2<f32>) {
-        let columns = target.ncols();
-        for (y, mut row) in target.rows_mut().into_iter().enumerate() {
-            let [a, b, c] = self.codes.each_ref().map(|codes| &codes[y * columns..][..columns]);
-            let row = &mut row.as_slice_mut().expect("rows are contiguous")[..columns];
-            for x in 0..columns {
-                row[x] = (weights.x * a[x] + weights.y * b[x] + weights.z * c[x] + weights.w).clamp(0.0, 1.0);
-            }
-        }
+    /// Writes an affine function of the scaled components to each channel.
+    fn mix(
+        &self,
+        frame: &FrameRef,
+        components: &[Component],
+        weights: &[Vec4],
+        mut target: ArrayViewMut3<f32>,
+        workers: Workers,
+    ) {
+        let (columns, sample_bytes) = (target.dim().2, frame.info().format.depth().bytes());
+        let band_rows = PIXELS_A_JOB.div_ceil(columns);
+        let bands = target.axis_chunks_iter_mut(Axis(1), band_rows).enumerate();
+        workers.run(bands, |codes: &mut [Vec<f32>; 3], (band, mut target)| {
+            codes.iter_mut().for_each(|codes| codes.resize(columns, 128.0));
+            dispatch!(workers.simd, _ => for (y, mut rows) in (band * band_rows..).zip(target.axis_iter_mut(Axis(1))) {
+                for (index, (component, codes)) in components.iter().zip(&mut *codes).enumerate() {
+                    let (offset, step) = (component.offset / sample_bytes, component.step / sample_bytes);
+                    let pixels = &self.scaled[first_of_set(components, index)][y * columns * step..];
+                    match step {
+                        1 => pick::<1>(pixels, 0, codes),
+                        2 => pick::<2>(pixels, offset, codes),
+                        3 => pick::<3>(pixels, offset, codes),
+                        _ => pick::<4>(pixels, offset, codes),
+                    }
+                }
+                let [a, b, c] = codes.each_ref().map(|codes| &codes[..columns]);
+                for (mut row, weights) in rows.rows_mut().into_iter().zip(weights) {
+                    let row = &mut row.as_slice_mut().expect("rows are contiguous")[..columns];
+                    for x in 0..columns {
+                        row[x] = (weights.x * a[x] + weights.y * b[x] + weights.z * c[x] + weights.w).clamp(0.0, 1.0);
+                    }
+                }
+            });
+        });
     }
 
     fn scale(
@@ -72,13 +97,9 @@ impl Thumbnailer {
         (rows, columns): (usize, usize),
         workers: Workers,
     ) {
-        let first_of_set = |index: usize| {
-            let Component { plane, step, .. } = components[index];
-            components.iter().position(|other| (other.plane, other.step) == (plane, step)).unwrap_or(index)
-        };
         let (mut jobs, sample_bytes) = (Vec::new(), frame.info().format.depth().bytes());
         for (index, (component, scaled)) in components.iter().zip(&mut self.scaled).enumerate() {
-            if first_of_set(index) != index {
+            if first_of_set(components, index) != index {
                 continue;
             }
             let [bytes, plane_rows] = frame.info().plane_size(component.plane);
@@ -104,20 +125,20 @@ impl Thumbnailer {
             3 => resize::<U8x3>(frame, component, crop, columns, target, workers),
             _ => resize::<U8x4>(frame, component, crop, columns, target, workers),
         });
-        for (index, codes) in self.codes.iter_mut().enumerate() {
-            codes.clear();
-            match components.get(index) {
-                Some(&Component { offset, step, .. }) => {
-                    let scaled = &self.scaled[first_of_set(index)];
-                    let (offset, step) = (offset / sample_bytes, step / sample_bytes);
-                    match step {
-                        1 => codes.extend(scaled.iter().copied().map(f32::from)),
-                        _ => codes.extend(scaled.chunks_exact(step).map(|pixel| f32::from(pixel[offset]))),
-                    }
-                }
-                None => codes.resize(rows * columns, 128.0),
-            }
-        }
+    }
+}
+
+fn first_of_set(components: &[Component], index: usize) -> usize {
+    let Component { plane, step, .. } = components[index];
+    components.iter().position(|other| (other.plane, other.step) == (plane, step)).unwrap_or(index)
+}
+
+/// One byte of each pixel. A shift, unlike an index, is vectorised.
+#[inline(always)]
+fn pick<const STEP: usize>(pixels: &[u8], offset: usize, codes: &mut [f32]) {
+    for (code, pixel) in codes.iter_mut().zip(pixels.as_chunks::<STEP>().0) {
+        let word = pixel.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        *code = f32::from((word >> (8 * offset as u32)) as u8);
     }
 }
 

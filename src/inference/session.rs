@@ -150,7 +150,8 @@ impl Request {
         let commit = |partial: bool| {
             let builder = Session::builder(&runtime.environment)?
                 .with_intra_threads(self.threads)?
-                .with_intra_op_spinning(false)?
+                // Between layers a thread that spins saves a tenth of the time. Between frames it must not.
+                .with_config_entry("session.force_spinning_stop", "1")?
                 .with_log_level(LogLevel::Fatal)?;
             let forbidden = if provider == Provider::Cpu || partial { "0" } else { "1" };
             let builder = builder.with_config_entry("session.disable_cpu_ep_fallback", forbidden)?;

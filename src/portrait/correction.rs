@@ -77,14 +77,17 @@ impl FaceCorrection {
         let now = (lens, settings.strength, settings.close_up);
         let same_settings = self.settings.replace(now) == Some(now);
 
-        let motion = self.motion.advance(frame, context);
-        let target = match &mut self.analysis {
+        let mut estimate = || self.motion.advance(frame, context);
+        let (target, motion) = match &mut self.analysis {
             Analysis::Heads(heads) => {
-                heads.advance(frame, motion.as_ref(), lens, sheet, settings, context.workers)?
+                let motion = estimate();
+                (heads.advance(frame, motion.as_ref(), lens, sheet, settings, context.workers)?, motion)
             }
             Analysis::Network(network) => {
-                let continues = same_settings && motion.is_some();
-                network.advance(frame, continues, lens, settings.strength, context.workers)?
+                let (ran, motion) =
+                    context.workers.both(|| network.run(frame, lens, context.workers), estimate);
+                ran?;
+                (network.mesh(shape, same_settings && motion.is_some(), settings.strength), motion)
             }
         };
         if self.settled && same_settings && self.smoother.grid() == target.offsets {

@@ -39,18 +39,13 @@ impl MeshNetwork {
         Ok(Self { network, thumbnailer: Thumbnailer::default(), held: None })
     }
 
-    /// The map from the perspective view to the corrected one.
-    pub fn advance(
-        &mut self,
-        frame: &FrameRef,
-        continues: bool,
-        lens: Lens,
-        strength: f32,
-        workers: Workers,
-    ) -> Result<Mesh> {
+    pub fn run(&mut self, frame: &FrameRef, lens: Lens, workers: Workers) -> Result<()> {
         self.look(frame, lens, workers);
-        self.network.run(workers)?;
-        let shape = frame.info().shape();
+        self.network.run(workers)
+    }
+
+    /// The map from the perspective view to the corrected one, for the frame last run on.
+    pub fn mesh(&mut self, shape: Vec2, continues: bool, strength: f32) -> Mesh {
         let offsets = self.network.output::<Ix4>(0).index_axis_move(Axis(0), 0).to_owned();
         let mut mesh = confined(&Mesh { offsets }, shape);
         let share = smoothstep(JITTER / 2.0, JITTER, mesh.reach(shape));
@@ -60,7 +55,7 @@ impl MeshNetwork {
             let followed = (1.0 - strength * JITTER / change.reach(shape)).max(0.0);
             mesh = Mesh { offsets: held.offsets + change.offsets * followed };
         }
-        Ok(self.held.insert(mesh).clone())
+        self.held.insert(mesh).clone()
     }
 
     /// Gives the network the perspective view, which is all that it knows how to correct.

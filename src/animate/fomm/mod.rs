@@ -6,19 +6,20 @@ mod keypoints;
 mod networks;
 mod patch;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glam::{Affine2, Vec2};
 use ndarray::Array3;
 
 use self::framing::Crop;
 pub use self::keypoints::{KEYPOINTS, Keypoints, Movement};
+pub use self::networks::Networks;
 use self::networks::{Detector, Generator, SIDE};
 pub use self::patch::{Patch, PlacedPatch};
 use super::portrait::Portrait;
 use crate::face::{Cropper, Pose};
 use crate::frame::FrameRef;
-use crate::{Engine, Rect, Result, Workers};
+use crate::{Rect, Result, Workers};
 
 /// A model that has been shown a portrait.
 pub struct Fomm {
@@ -37,10 +38,9 @@ pub struct Fomm {
 }
 
 impl Fomm {
-    /// With no `folder`, the installed model.
-    pub fn load(engine: &Engine, folder: Option<&Path>, portrait: &Portrait) -> Result<Self> {
-        let (mut detector, mut generator) = networks::load(engine, folder)?;
-        let (picture, face, workers) = (portrait.picture(), &portrait.head.pose, engine.workers());
+    pub fn new(networks: Networks, portrait: &Portrait, workers: Workers) -> Result<Self> {
+        let Networks { folder, mut detector, mut generator } = networks;
+        let (picture, face) = (portrait.picture.view(), &portrait.head.pose);
         let crop = Crop::around(face, picture.info().shape());
         let (mut cropper, mut image) = (Cropper::default(), Array3::zeros((3, SIDE, SIDE)));
         cropper.crop(&picture, crop.view(), image.view_mut(), workers);
@@ -49,7 +49,7 @@ impl Fomm {
         generator.set_source(image.view(), &source, workers)?;
         let at_rest = generator.draw(&source, workers)?.to_owned();
         Ok(Self {
-            folder: folder.map(Path::to_owned),
+            folder,
             detector,
             generator,
             cropper,
@@ -94,7 +94,7 @@ impl Fomm {
             let area =
                 Rect::enclosing([-1.0, 1.0].map(|end| self.to_portrait.transform_point2(Vec2::splat(end))));
             let picture = self.generator.draw(&pose, workers)?;
-            self.patch = Some(Patch::new(picture, self.at_rest.view(), area, portrait.bounds));
+            self.patch = Some(Patch::new(picture, self.at_rest.view(), area, portrait.bounds, workers));
         }
         self.pose = pose;
         Ok(())

@@ -69,29 +69,34 @@ fn unsuitable(folder: &Path, cause: &str) -> Error {
     ))
 }
 
-pub fn load(engine: &Engine, folder: Option<&Path>) -> Result<(Detector, Generator)> {
-    let Some(folder) = folder else {
-        let [detector, encoder, generator] =
-            ["fomm-detector.onnx", "fomm-encoder.onnx", "fomm-generator.onnx"].map(Model::Installed);
-        return load_models(engine, detector, Some(encoder), generator);
-    };
-    let needed =
-        |role| find(folder, role)?.ok_or_else(|| unsuitable(folder, &format!("it holds no *{role}*.onnx")));
-    let (detector, encoder, generator) =
-        (needed("detector")?, find(folder, "encoder")?, needed("generator")?);
-    load_models(engine, Model::File(&detector), encoder.as_deref().map(Model::File), Model::File(&generator))
+pub struct Networks {
+    pub(super) folder: Option<PathBuf>,
+    pub(super) detector: Detector,
+    pub(super) generator: Generator,
 }
 
-fn load_models(
-    engine: &Engine,
-    detector: Model,
-    encoder: Option<Model>,
-    generator: Model,
-) -> Result<(Detector, Generator)> {
-    let detector = Detector(Network::load(engine, detector, &DETECTOR)?);
-    let encoder = encoder.map(|model| Network::load(engine, model, &ENCODER)).transpose()?;
-    let signature = if encoder.is_some() { &GENERATOR } else { &SELF_ENCODING_GENERATOR };
-    Ok((detector, Generator { network: Network::load(engine, generator, signature)?, encoder }))
+impl Networks {
+    /// With no `folder`, the installed model.
+    pub fn load(engine: &Engine, folder: Option<&Path>) -> Result<Self> {
+        let from = |detector: Model, encoder: Option<Model>, generator: Model| {
+            let detector = Detector(Network::load(engine, detector, &DETECTOR)?);
+            let encoder = encoder.map(|model| Network::load(engine, model, &ENCODER)).transpose()?;
+            let signature = if encoder.is_some() { &GENERATOR } else { &SELF_ENCODING_GENERATOR };
+            let generator = Generator { network: Network::load(engine, generator, signature)?, encoder };
+            Ok(Self { folder: folder.map(Path::to_owned), detector, generator })
+        };
+        let Some(folder) = folder else {
+            let [detector, encoder, generator] =
+                ["fomm-detector.onnx", "fomm-encoder.onnx", "fomm-generator.onnx"].map(Model::Installed);
+            return from(detector, Some(encoder), generator);
+        };
+        let needed = |role| {
+            find(folder, role)?.ok_or_else(|| unsuitable(folder, &format!("it holds no *{role}*.onnx")))
+        };
+        let (detector, encoder, generator) =
+            (needed("detector")?, find(folder, "encoder")?, needed("generator")?);
+        from(Model::File(&detector), encoder.as_deref().map(Model::File), Model::File(&generator))
+    }
 }
 
 fn image_of(network: &mut Network) -> ArrayViewMut3<'_, f32> {
