@@ -3,6 +3,7 @@ project('gridfx', 'c', version: '0.1.0', license: 'MPL-2.0', meson_version: '>= 
 
 fs = import('fs')
 python = find_program('python3')
+cargo = find_program('cargo')
 helper = [python, files('packaging/meson_helper.py')]
 
 gst = dependency('gstreamer-1.0', version: '>= 1.22')
@@ -19,11 +20,14 @@ library_name = {'windows': '@0@.dll', 'darwin': 'lib@0@.dylib'}.get(host_machine
 plugin = custom_target('plugin',
   output: library_name.format('gstgridfx'),
   depfile: 'gstgridfx.d',
-  command: [helper, 'cargo', find_program('cargo'), '@SOURCE_ROOT@', '@OUTPUT@', '@DEPFILE@', prefix / models_dir,
+  command: [helper, 'cargo', cargo, '@SOURCE_ROOT@', '@OUTPUT@', '@DEPFILE@', prefix / models_dir,
     get_option('optimization') == '0' ? 'dev' : 'release', gl.found() ? 'gl' : ''],
   depend_files: files('Cargo.lock', 'Cargo.toml', 'elements/Cargo.toml'),
   console: true,
   install: true, install_dir: plugins_dir, install_tag: 'runtime')
+
+custom_target(output: 'NOTICES.crates', command: [helper, 'notices', cargo, '@SOURCE_ROOT@', '@OUTPUT@'],
+  depend_files: 'Cargo.lock', depends: plugin, install: true, install_dir: licences_dir, install_tag: 'runtime')
 
 # Files that come from wheels, and where each goes.
 fetched = {
