@@ -21,10 +21,10 @@ def camera(clip: Clip, seconds: int) -> str:
 def slowest_frames(clip: Clip) -> None:
     for element in ELEMENTS:
         times = launch(f"{camera(clip, 20)} ! {element} qos=false ! {SINK}", clip.folder).times()
-        cuts = statistics.quantiles(times, n=100)
+        percentiles = statistics.quantiles(times, n=100)
         print(
-            f"{element.split()[0]}, 1080p30: median {cuts[49]:.1f} ms, "
-            f"99th percentile {cuts[98]:.1f}, most {max(times):.1f}",
+            f"{element.split()[0]}, 1080p30: median {percentiles[49]:.1f} ms, "
+            f"99th percentile {percentiles[98]:.1f}, most {max(times):.1f}",
             flush=True,
         )
 

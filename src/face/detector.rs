@@ -38,7 +38,6 @@ pub fn same_face(a: &Rect, b: &Rect) -> bool {
 pub struct Detector {
     network: Network,
     thumbnailer: Thumbnailer,
-
     view: Rect,
 }
 
@@ -48,7 +47,6 @@ impl Detector {
         Ok(Self {
             network: Network::load(engine, model, &SIGNATURE)?,
             thumbnailer: Thumbnailer::default(),
-
             view: Rect::FRAME,
         })
     }

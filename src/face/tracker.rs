@@ -1,5 +1,6 @@
 //! Decides where the detector looks, and keeps a track for each face that it finds.
 
+use std::iter::once;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -30,6 +31,8 @@ const SURE_IN_A_FIRST_FRAME: [f32; 2] = [0.65, 0.5];
 const STALE_SECONDS: f32 = 0.5;
 /// So does one whose track may have drifted by this share of its size.
 const MOST_DOUBT: f32 = 0.25;
+/// How many views a search of the whole frame may take in at once.
+const MOST_DETECTORS: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Look {
@@ -47,7 +50,8 @@ struct Candidate {
 }
 
 pub struct FaceTracker {
-    detector: Arc<Mutex<Detector>>,
+    /// The first makes the routine looks. They share one model.
+    detectors: Vec<Arc<Mutex<Detector>>>,
     /// Runs beside the rest of its frame's work, and is always collected at the next frame.
     pending: Option<(Look, Pending<Result<Vec<Detection>>>)>,
     tracks: Vec<Track>,
@@ -64,13 +68,14 @@ struct Schedule {
 
 impl FaceTracker {
     pub fn load(engine: &Engine, model_file: Option<&Path>) -> Result<Self> {
-        let detector = Arc::new(Mutex::new(Detector::load(engine, model_file)?));
+        let load = |_| Ok(Arc::new(Mutex::new(Detector::load(engine, model_file)?)));
         Ok(Self {
-            detector,
+            detectors: (0..engine.workers().threads().min(MOST_DETECTORS))
+                .map(load)
+                .collect::<Result<_>>()?,
             pending: None,
             tracks: Vec::new(),
             candidates: Vec::new(),
-
             schedule: Schedule::default(),
         })
     }
@@ -91,32 +96,48 @@ impl FaceTracker {
         self.tracks.iter_mut().for_each(|track| track.advance(motion));
         self.tracks.retain(|track| !track.gone());
         if let Some(look) = self.next_look(frame.info()) {
-            self.pending = Some((look, self.start(frame, look, workers)));
+            let detector = Arc::clone(&self.detectors[0]);
+            detector.lock().unwrap().look(frame, self.view(look), workers);
+            self.pending = Some((look, workers.start(move || detector.lock().unwrap().detect())));
         }
         Ok(())
     }
 
+    /// Views that are likely to come next are taken in early, which changes the time and not the result.
     fn search(&mut self, frame: &FrameRef, workers: Workers) -> Result<()> {
         (self.tracks, self.candidates, self.schedule) = Default::default();
-        let mut surveys = std::iter::once(whole(frame.info())).chain(tiles(frame.info()));
-        while let Some(look) = surveys.next().map(Look::Survey).or_else(|| self.next_candidate()) {
-            let detections = self.start(frame, look, workers).wait()?;
-            self.absorb(look, detections, true);
+        let mut surveys = once(whole(frame.info())).chain(tiles(frame.info())).map(Look::Survey);
+        let mut seen: Vec<(Rect, Result<Vec<Detection>>)> = Vec::new();
+        while let Some(look) = surveys.next().or_else(|| self.next_candidate()) {
+            let known = |look| seen.iter().position(|(view, _)| *view == self.view(look));
+            let index = known(look).unwrap_or(seen.len());
+            if index == seen.len() {
+                let likely = surveys.clone().chain(self.candidates.iter().copied().map(Look::Candidate));
+                let looks = once(look).chain(likely.filter(|&look| known(look).is_none()));
+                let mut views: Vec<_> = looks
+                    .take(workers.threads().min(self.detectors.len()))
+                    .map(|look| (self.view(look), Ok(Vec::new())))
+                    .collect();
+                workers.run(views.iter_mut().zip(&self.detectors), |(), ((view, found), detector)| {
+                    let mut detector = detector.lock().unwrap();
+                    detector.look(frame, *view, workers);
+                    *found = detector.detect();
+                });
+                seen.extend(views);
+            }
+            self.absorb(look, seen.remove(index).1?, true);
         }
         Ok(())
     }
 
-    fn start(&self, frame: &FrameRef, look: Look, workers: Workers) -> Pending<Result<Vec<Detection>>> {
+    fn view(&self, look: Look) -> Rect {
         let close_up =
             |face: Rect, nth: usize| Rect::around(face.centre(), face.size() * CLOSE_UP_SIDES[nth]);
-        let view = match look {
+        match look {
             Look::Survey(view) => view,
             Look::Candidate(candidate) => close_up(candidate.bounds, candidate.close_ups),
             Look::Track(index) => close_up(self.tracks[index].expected(), 0),
-        };
-        let detector = Arc::clone(&self.detector);
-        detector.lock().unwrap().look(frame, view, workers);
-        workers.start(move || detector.lock().unwrap().detect())
+        }
     }
 
     fn next_candidate(&mut self) -> Option<Look> {

@@ -39,6 +39,9 @@ impl Engine {
     }
 
     pub(super) fn record(&self, placement: &Placement) {
-        self.placements.lock().unwrap().push(placement.clone());
+        let mut placements = self.placements.lock().unwrap();
+        if !placements.contains(placement) {
+            placements.push(placement.clone());
+        }
     }
 }

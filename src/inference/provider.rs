@@ -13,6 +13,8 @@ use ort::memory::DeviceType;
 use ort::session::builder::SessionBuilder;
 
 use super::locate::Runtime;
+#[cfg(target_os = "linux")]
+use super::vulkan::is_hardware_adapter;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Provider {
@@ -106,9 +108,6 @@ impl Provider {
         (self != Self::Cpu).then(|| GPU.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
-
-#[cfg(target_os = "linux")]
-use super::vulkan::is_hardware_adapter;
 
 #[cfg(not(target_os = "linux"))]
 fn is_hardware_adapter(_index: u32) -> Result<bool, String> {
