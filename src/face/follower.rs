@@ -49,7 +49,8 @@ impl Follower {
     ) -> Result<(Self, FrameBuf, Option<Sighting>)> {
         let workers = engine.workers();
         let search = || {
-            let (mut tracker, still) = (FaceTracker::load(engine, None)?, open()?);
+            // Decoding is the peak of memory, so it comes before the tracker's.
+            let (still, mut tracker) = (open()?, FaceTracker::load(engine, None)?);
             tracker.advance(&still.view(), None, workers).map(|()| (tracker, still))
         };
         let (searched, landmarker) = side_by_side(search, || Landmarker::load(engine));
