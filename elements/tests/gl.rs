@@ -121,6 +121,16 @@ fn so_does_each_way_of_drawing() {
 }
 
 #[test]
+fn smoothed_edges_match_where_motion_is_measured_at_a_smaller_size() {
+    for description in [
+        "rsedgedetect temporal-smoothing=0.8",
+        "rsedgedetect method=fused temporal-smoothing=0.8 threshold2=100",
+    ] {
+        compare(description, &[rgba(1283, 721), rgba(1920, 1080)]);
+    }
+}
+
+#[test]
 fn fields_are_kept_apart_as_on_the_cpu() {
     let woven = VideoInfo::builder(VideoFormat::Rgba, 480, 270)
         .fps((30, 1))

@@ -8,11 +8,12 @@ use super::plan::{Coverage, Gradient, Mix, Plan, Style};
 use super::ridge::CERTAIN;
 use super::sobel::{KERNELS_3, KERNELS_5, KERNELS_7, TAN_22_5};
 use super::survey::{Findings, Survey};
-use super::{EdgeDetect, Method, Settings, grey};
-use crate::frame::FrameInfo;
+use super::{EdgeDetect, Method, Settings, grey, miniature};
+use crate::frame::{FrameBuf, FrameInfo, FrameRef};
 use crate::gl::{Argument, Device, Format, GlEffect, Gpu, Image, Shader, Texture, shader};
 use crate::{Context, Outcome, Result, Workers};
 
+static MINIATURE: Shader = shader!("shaders/miniature.comp");
 static GREY: Shader = shader!("shaders/grey.comp");
 static BLUR: Shader = shader!("shaders/blur.comp");
 static ENLARGE: Shader = shader!("shaders/enlarge.comp");
@@ -21,7 +22,7 @@ static CREST: Shader = shader!("shaders/crest.comp");
 static SUPPRESS: Shader = shader!("shaders/suppress.comp");
 static PAINT: Shader = shader!("shaders/paint.comp");
 
-/// Enough for the optical flow, when there is no network to feed.
+/// Enough to measure the lighting, when there is no network to feed.
 const THUMBNAIL_SIDE: usize = 512;
 /// The blur's shader has room for no wider a bell.
 const MOST_SIGMA: f32 = 10.0;
@@ -48,6 +49,20 @@ impl Passes<'_> {
         let shared = [("target", Argument::Target(target)), ("certain", f32::from(CERTAIN).into())];
         self.device.dispatch(shader, target.size, &[arguments, &shared].concat());
         target
+    }
+
+    fn miniature<'a>(&mut self, slot: &'a mut Option<FrameBuf>) -> FrameRef<'a> {
+        let (halvings, small) = miniature::layout(&self.info);
+        let mut words = vec![0u32; small.width * small.height];
+        self.device.reserve_words(words.len());
+        let arguments =
+            [("source", self.source.into()), ("field", self.rows()), ("factor", (1usize << halvings).into())];
+        self.device.dispatch(&MINIATURE, [small.width, small.height], &arguments);
+        self.device.read_words(&mut words);
+        let target = FrameBuf::reuse(slot, &small);
+        let levels = target.rows_mut(small.height).flat_map(|(_, levels)| levels);
+        levels.zip(words).for_each(|(level, word)| *level = word as u8);
+        target.view()
     }
 
     fn grey(&mut self, findings: &Findings, settings: &Settings) -> Image {
@@ -193,13 +208,15 @@ impl GlEffect for EdgeDetect {
             self.surveys.iter_mut().zip(&mut self.maps).enumerate().take(source.info.fields())
         {
             let info = grey::info(&source.info.field(field));
-            let picture = if Survey::is_needed(&settings) {
-                Some(gpu.thumbnail(source, Some(field), side)?)
-            } else {
-                None
-            };
+            let slot = &mut self.miniature;
+            let miniature = Survey::needs_miniature(&settings)
+                .then(|| gpu.run(|device| Passes { device, source, field, info }.miniature(slot)))
+                .transpose()?;
+            let picture = Survey::needs_picture(&settings)
+                .then(|| gpu.thumbnail(source, Some(field), side))
+                .transpose()?;
             let findings =
-                survey.advance(picture.as_ref(), &info, self.network.as_mut(), &settings, context)?;
+                survey.advance(picture, miniature, &info, self.network.as_mut(), &settings, context)?;
             maps.edges.resize(info.width, info.height);
             let stride = maps.edges.stride();
             let Some(candidates) = gpu

@@ -6,6 +6,7 @@ mod gl;
 mod grey;
 mod link;
 mod maps;
+mod miniature;
 mod network;
 mod paint;
 mod plan;
@@ -30,6 +31,7 @@ pub struct EdgeDetect {
     style: Style,
     network: Option<BoundaryNetwork>,
     luma: Option<FrameBuf>,
+    miniature: Option<FrameBuf>,
     surveys: [Survey; 2],
     maps: [Maps; 2],
 }
@@ -61,6 +63,7 @@ impl Effect for EdgeDetect {
             style: Style::new(settings),
             network: (settings.method != Method::Canny).then(load).transpose()?,
             luma: None,
+            miniature: None,
             surveys: Default::default(),
             maps: Default::default(),
         })
@@ -79,26 +82,25 @@ impl Effect for EdgeDetect {
 
     fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
         let settings = self.accept(settings, frame.info())?;
-        let luma =
-            (settings.method != Method::Hed).then(|| grey::luma(frame, &mut self.luma, context.workers));
+        let (workers, needs_miniature) = (context.workers, Survey::needs_miniature(&settings));
+        let luma = (settings.method != Method::Hed || needs_miniature)
+            .then(|| grey::luma(frame, &mut self.luma, workers));
         for (index, (survey, maps)) in
             self.surveys.iter_mut().zip(&mut self.maps).enumerate().take(frame.info().fields())
         {
             let info = grey::info(&frame.info().field(index));
+            let luma = luma.as_ref().map(|luma| luma.field(index));
             let findings = survey.advance(
-                Some(&frame.field(index)),
+                Survey::needs_picture(&settings).then(|| frame.field(index)),
+                luma.as_ref()
+                    .filter(|_| needs_miniature)
+                    .map(|luma| miniature::make(luma, &mut self.miniature, workers)),
                 &info,
                 self.network.as_mut(),
                 &settings,
                 context,
             )?;
-            maps.make(
-                luma.as_ref().map(|luma| luma.field(index)),
-                &info,
-                &findings,
-                &settings,
-                context.workers,
-            );
+            maps.make(luma, &info, &findings, &settings, workers);
         }
         Ok(Outcome::Changed)
     }

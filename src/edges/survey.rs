@@ -29,33 +29,39 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Whether it has anything to learn from a picture.
-    pub fn is_needed(settings: &Settings) -> bool {
-        settings.method != Method::Canny || settings.temporal_smoothing > 0.0 || settings.auto_threshold
+    pub fn needs_picture(settings: &Settings) -> bool {
+        settings.method != Method::Canny || settings.auto_threshold
     }
 
-    /// `picture` shows the frame that `info` describes, at any size. It may be left out unless it [is needed](Self::is_needed).
+    pub fn needs_miniature(settings: &Settings) -> bool {
+        settings.temporal_smoothing > 0.0
+    }
+
+    /// `picture` shows the frame that `info` describes, at any size. It and the [miniature](super::miniature)
+    /// are given only if they are needed.
     pub fn advance(
         &mut self,
-        picture: Option<&FrameRef>,
+        picture: Option<FrameRef>,
+        miniature: Option<FrameRef>,
         info: &FrameInfo,
         network: Option<&mut BoundaryNetwork>,
         settings: &Settings,
         context: &Context,
     ) -> Result<Findings<'_>> {
-        let Some(picture) = picture.filter(|_| Self::is_needed(settings)) else {
-            self.estimator.forget();
-            return Ok(Findings { motion: None, probabilities: None, lighting: 1.0 });
-        };
         let (workers, smoothing) = (context.workers, settings.temporal_smoothing);
-        let motion = self.estimator.advance_if(smoothing > 0.0, picture, context);
-        let fresh =
-            if settings.auto_threshold { lighting(&mut self.thumbnailer, picture, workers) } else { 1.0 };
+        if miniature.is_none() {
+            self.estimator.forget();
+        }
+        let motion = miniature.and_then(|miniature| self.estimator.advance(&miniature, context));
+        let metered = picture.as_ref().filter(|_| settings.auto_threshold);
+        let fresh = metered.map_or(1.0, |picture| lighting(&mut self.thumbnailer, picture, workers));
         let keep = motion.as_ref().map_or(0.0, |motion| retention(smoothing, motion.elapsed));
         self.lighting = fresh + (self.lighting - fresh) * keep;
 
         let mut probabilities = None;
-        if let Some(network) = network.filter(|_| settings.method != Method::Canny) {
+        if let Some((network, picture)) =
+            network.filter(|_| settings.method != Method::Canny).zip(picture.as_ref())
+        {
             let mut found = network
                 .run(picture, info, settings.max_resolution as usize, &mut self.probabilities, workers)?
                 .view();

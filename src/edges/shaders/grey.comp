@@ -13,8 +13,7 @@ vec4 weights(float fraction) {
 }
 
 void run(ivec2 pixel) {
-    ivec3 rgb = ivec3(255.0 * fetch(source, pixel, field).rgb + 0.5);
-    int level = (9798 * rgb.r + 19235 * rgb.g + 3735 * rgb.b + 16384) >> 15;
+    int level = luma_level(fetch(source, pixel, field));
     if (kept_128ths > 0) {
         vec2 origin = vec2(pixel) + mesh_at(origins, place(pixel)).xy * vec2(extent);
         origin = clamp(origin, vec2(0.0, -1.0), vec2(extent) - vec2(1.0, 0.0));

@@ -33,6 +33,12 @@ vec4 fetch(sampler2D picture, ivec2 pixel) {
     return fetch(picture, pixel, WHOLE);
 }
 
+// In 0..255, with OpenCV's weights and rounding.
+int luma_level(vec4 colour) {
+    ivec3 rgb = ivec3(255.0 * colour.rgb + 0.5);
+    return (9798 * rgb.r + 19235 * rgb.g + 3735 * rgb.b + 16384) >> 15;
+}
+
 // Pixels' centres are at whole numbers.
 vec4 bilinear(sampler2D picture, vec2 at, ivec2 field) {
     ivec2 corner = ivec2(floor(at));
