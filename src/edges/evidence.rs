@@ -11,6 +11,8 @@ use crate::warp::{Interpolation, Mesh, Remapper};
 const MESH_CELLS: usize = 32;
 /// Less movement than this share of the frame is the flow's own noise. Following it would blur.
 const STILL: f32 = 1.0 / 2000.0;
+/// A small picture has few pixels over which to average its noise, so the flow's is never less than this.
+const STILL_PIXELS: f32 = 0.25;
 
 /// The differences between frames that are taken for noise: in grey levels, and in 255ths of probability.
 pub const SENSOR_NOISE: i16 = 8;
@@ -25,10 +27,10 @@ pub struct Evidence {
 
 /// The map from each point to where it was.
 pub fn origins(motion: &Motion, info: &FrameInfo) -> Mesh {
-    let shape = info.shape();
+    let (shape, still) = (info.shape(), STILL.max(STILL_PIXELS / info.size().max_element()));
     Mesh::identity(MESH_CELLS, MESH_CELLS).then(|point| {
         let origin = motion.origin(point).point;
-        if ((origin - point) * shape).length() < STILL { point } else { origin }
+        if ((origin - point) * shape).length() < still { point } else { origin }
     })
 }
 

@@ -48,14 +48,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::frame::PixelFormat;
+    use crate::frame::{MAX_SIDE, PixelFormat};
     use crate::testing::{noise, seeded};
 
     proptest! {
         #![proptest_config(seeded(24))]
 
         #[test]
-        fn each_pixel_is_the_mean_of_its_square(long in 1..12_000usize, short in 1..40usize, upright: bool, seed in 0..99u32) {
+        fn each_pixel_is_the_mean_of_its_square(long in 1..=MAX_SIDE, short in 1..40usize, upright: bool, seed in 0..99u32) {
             let [width, height] = if upright { [short, long] } else { [long, short] };
             let grey = noise(FrameInfo::new(PixelFormat::Gray8, width, height), 3, seed);
             let (factor, mut slot) = (1 << layout(grey.info()).0, None);
