@@ -54,11 +54,9 @@ impl Passes<'_> {
     fn miniature<'a>(&mut self, slot: &'a mut Option<FrameBuf>) -> FrameRef<'a> {
         let (halvings, small) = miniature::layout(&self.info);
         let mut words = vec![0u32; small.width * small.height];
-        self.device.reserve_words(words.len());
         let arguments =
             [("source", self.source.into()), ("field", self.rows()), ("factor", (1usize << halvings).into())];
-        self.device.dispatch(&MINIATURE, [small.width, small.height], &arguments);
-        self.device.read_words(&mut words);
+        self.device.compute_words(&MINIATURE, [small.width, small.height], &arguments, &mut words);
         let target = FrameBuf::reuse(slot, &small);
         let levels = target.rows_mut(small.height).flat_map(|(_, levels)| levels);
         levels.zip(words).for_each(|(level, word)| *level = word as u8);
@@ -156,10 +154,8 @@ impl Passes<'_> {
         }
         let (profile, [low, high]) = profile?;
         let mut candidates = vec![0; 2 * stride * self.info.height];
-        self.device.reserve_words(2 * candidates.len());
         let arguments = [("source", profile.into()), ("low", low.into()), ("high", high.into())];
-        self.device.dispatch(&SUPPRESS, [2 * stride, self.info.height], &arguments);
-        self.device.read_words(&mut candidates);
+        self.device.compute_words(&SUPPRESS, [2 * stride, self.info.height], &arguments, &mut candidates);
         Some(candidates)
     }
 

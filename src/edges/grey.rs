@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use crate::Workers;
-use crate::frame::{FrameBuf, FrameInfo, FrameRef, PixelFormat, Row};
+use crate::frame::{FrameBuf, FrameInfo, FrameRef, PixelFormat, Row, repeat_ends};
 
 pub const BAND_ROWS: usize = 32;
 
@@ -72,13 +72,4 @@ pub fn blur<'a>(
         });
     });
     target.view()
-}
-
-/// Fills `margin` places at each end of a row with the nearest value inside them.
-#[inline(always)]
-pub fn repeat_ends<T: Copy>(row: &mut [T], margin: usize) {
-    let end = row.len() - margin;
-    let (first, last) = (row[margin], row[end - 1]);
-    row[..margin].fill(first);
-    row[end..].fill(last);
 }

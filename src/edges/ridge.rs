@@ -3,12 +3,12 @@
 use fearless_simd::dispatch;
 use glam::vec4;
 
-use super::grey::{BAND_ROWS, repeat_ends};
+use super::grey::BAND_ROWS;
 use super::plan::Mix;
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
-use crate::frame::{Depth, Enlargement, FrameRef};
+use crate::frame::{Depth, Enlargement, FrameRef, repeat_ends};
 use crate::simd::to_short;
 
 /// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.

@@ -1,8 +1,7 @@
 //! Image gradients, equal to OpenCV's.
 
-use super::grey::repeat_ends;
 use super::thin::{Direction, Profile, Strength};
-use crate::frame::FrameRef;
+use crate::frame::{FrameRef, repeat_ends};
 
 /// tan 22.5°, in 65536ths, as OpenCV rounds it.
 pub const TAN_22_5: u32 = 2 * 13573;

@@ -49,10 +49,7 @@ impl Survey {
         context: &Context,
     ) -> Result<Findings<'_>> {
         let (workers, smoothing) = (context.workers, settings.temporal_smoothing);
-        if miniature.is_none() {
-            self.estimator.forget();
-        }
-        let motion = miniature.and_then(|miniature| self.estimator.advance(&miniature, context));
+        let motion = self.estimator.advance_or_forget(miniature.as_ref(), context);
         let metered = picture.as_ref().filter(|_| settings.auto_threshold);
         let fresh = metered.map_or(1.0, |picture| lighting(&mut self.thumbnailer, picture, workers));
         let keep = motion.as_ref().map_or(0.0, |motion| retention(smoothing, motion.elapsed));

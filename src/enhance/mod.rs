@@ -110,25 +110,23 @@ impl Limit {
                 });
             }
         }
-        self.table.fill(self.smoother.grid(), 1);
     }
 }
 
 impl HdrNetEnhance {
-    /// All but the base layer, which takes the whole frame.
+    /// What the CPU and GL share: all but the kernel's tables and the base layer.
     fn analyse_grids(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
         if frame.info().transfer != Transfer::Sdr {
             return Err(Error::HighDynamicRange);
         }
         let smooths = settings.strength > 0.0 && settings.temporal_smoothing > 0.0;
-        let motion = self.motion.advance_if(smooths, frame, context);
+        let motion = self.motion.advance_or_forget(smooths.then_some(frame), context);
         if settings.strength <= 0.0 {
             return Ok(Outcome::Unchanged);
         }
         let grid =
             self.predictor.advance(frame, motion.as_ref(), settings.temporal_smoothing, context.workers)?;
         grid::fold(grid, settings.strength, frame.info(), &mut self.folded);
-        self.affines.fill(&self.folded, grid::AFFINE);
 
         let limited = self.mask.is_some() || settings.region == Region::OfInterest;
         self.limit = limited.then(|| self.limit.take().unwrap_or_default());
@@ -175,11 +173,17 @@ impl Effect for HdrNetEnhance {
     }
 
     fn analyse(&mut self, frame: &FrameRef, settings: &Settings, context: &Context) -> Result<Outcome> {
-        let outcome = self.analyse_grids(frame, settings, context)?;
-        if let (Outcome::Changed, Some((base, _))) = (outcome, &mut self.base) {
+        if self.analyse_grids(frame, settings, context)? == Outcome::Unchanged {
+            return Ok(Outcome::Unchanged);
+        }
+        self.affines.fill(&self.folded, grid::AFFINE);
+        if let Some(Limit { table, smoother, .. }) = &mut self.limit {
+            table.fill(smoother.grid(), 1);
+        }
+        if let Some((base, _)) = &mut self.base {
             base.fit(frame, context.workers);
         }
-        Ok(outcome)
+        Ok(Outcome::Changed)
     }
 
     fn was_cut(&self) -> bool {

@@ -5,6 +5,8 @@ use std::array::from_fn;
 
 use glam::{Mat4, Vec4};
 
+use super::repeat_ends;
+
 /// The picture's edge is repeated this far.
 const MARGIN: usize = 2;
 
@@ -67,9 +69,7 @@ impl Enlargement {
             }
             narrow.resize(width + 2 * MARGIN, 0.0);
             read(y.saturating_sub(MARGIN).min(height - 1), &mut narrow[MARGIN..][..width]);
-            let [left, right] = [narrow[MARGIN], narrow[MARGIN + width - 1]];
-            narrow[..MARGIN].fill(left);
-            narrow[MARGIN + width..].fill(right);
+            repeat_ends(narrow, MARGIN);
             row.resize(self.columns.len(), [0.0; 4]);
             for (four, taps) in row.iter_mut().zip(&self.columns) {
                 let weighed =

@@ -22,7 +22,7 @@ pub(crate) use format::Component;
 pub use format::{FrameInfo, MAX_SIDE, PixelFormat};
 pub use parts::Window;
 pub use planes::{Frame, FrameBuf, FrameMut, FrameRef, Plane};
-pub(crate) use rows::{Band, Row};
+pub(crate) use rows::{Band, Row, repeat_ends};
 pub(crate) use scale::scale_part;
 pub(crate) use still::open_still;
 pub(crate) use thumbnail::Thumbnailer;

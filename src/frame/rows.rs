@@ -187,6 +187,15 @@ fn merge<T: Copy, const N: usize>(runs: [&mut [T]; N], samples: &mut [T]) {
     }
 }
 
+/// Fills `margin` places at each end of a row with the nearest value inside them.
+#[inline(always)]
+pub(crate) fn repeat_ends<T: Copy>(row: &mut [T], margin: usize) {
+    let end = row.len() - margin;
+    let (first, last) = (row[margin], row[end - 1]);
+    row[..margin].fill(first);
+    row[end..].fill(last);
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -179,8 +179,8 @@ impl Device {
         image
     }
 
-    /// Makes room for a shader to write this many 32-bit words.
-    pub fn reserve_words(&mut self, count: usize) {
+    /// Makes room for this many 32-bit words.
+    fn reserve_words(&mut self, count: usize) {
         // SAFETY: no pointers are passed.
         unsafe {
             self.gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, 0, Some(self.words.0));
@@ -197,8 +197,16 @@ impl Device {
         unsafe { self.gl.buffer_sub_data_u8_slice(glow::SHADER_STORAGE_BUFFER, 0, cast_slice(words)) };
     }
 
-    /// Waits for the shader that writes them.
-    pub fn read_words(&mut self, words: &mut [impl Pod]) {
+    /// Runs a shader that fills `words`, and waits for it.
+    pub fn compute_words(
+        &mut self,
+        shader: &Shader,
+        extent: [usize; 2],
+        arguments: &[(&str, Argument)],
+        words: &mut [impl Pod],
+    ) {
+        self.reserve_words(size_of_val(words) / 4);
+        self.dispatch(shader, extent, arguments);
         let bytes: &mut [u8] = cast_slice_mut(words);
         // SAFETY: a mapping that is not null has the length that was asked for, until it is unmapped.
         unsafe {

@@ -111,9 +111,12 @@ impl Gpu {
         let pixels = &mut FrameBuf::reuse(&mut slot, &info).planes[0].data;
         self.run(|device| {
             let rows = field.map_or([0, 1], |index| [index, source.info.fields()]);
-            device.reserve_words(width * height);
-            device.dispatch(&THUMBNAIL, size, &[("source", source.into()), ("field", rows.into())]);
-            device.read_words(pixels);
+            device.compute_words(
+                &THUMBNAIL,
+                size,
+                &[("source", source.into()), ("field", rows.into())],
+                pixels,
+            );
         })?;
         self.thumbnail = slot;
         Ok(self.thumbnail.as_ref().expect("just made").view())

@@ -96,9 +96,9 @@ impl MotionEstimator {
         (self.info, self.cut) = (None, false);
     }
 
-    /// As [`Self::advance`] if `wanted`. Otherwise it costs nothing, and the next frame is a first one.
-    pub fn advance_if(&mut self, wanted: bool, frame: &FrameRef, context: &Context) -> Option<Motion> {
-        if wanted {
+    /// As [`Self::advance`] if there is a frame. Otherwise it costs nothing, and the next frame is a first one.
+    pub fn advance_or_forget(&mut self, frame: Option<&FrameRef>, context: &Context) -> Option<Motion> {
+        if let Some(frame) = frame {
             return self.advance(frame, context);
         }
         self.forget();

@@ -2,6 +2,7 @@ use glam::{Vec2, vec2};
 use ndarray::{Array2, ArrayView2};
 
 use super::patch::SIDE;
+use crate::frame::repeat_ends;
 
 pub const LEVELS: usize = 3;
 /// Repeated pixels around each level, so that a patch can hang over its edge.
@@ -45,9 +46,7 @@ impl Level {
         self.pixels.resize(stride * (height + 2 * BORDER), 0.0);
         for (y, row) in self.pixels.chunks_exact_mut(stride).enumerate() {
             write_row(y.saturating_sub(BORDER).min(height - 1), &mut row[BORDER..][..width]);
-            let (first, last) = (row[BORDER], row[BORDER + width - 1]);
-            row[..BORDER].fill(first);
-            row[BORDER + width..].fill(last);
+            repeat_ends(row, BORDER);
         }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::array::from_fn;
 
+use fast_image_resize::FilterType;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x4;
-use fast_image_resize::{ResizeOptions, Resizer};
-use glam::{Affine2, FloatExt, Vec2, Vec4};
+use glam::{Affine2, DVec2, FloatExt, Vec2, Vec4};
 use image::RgbaImage;
 use ndarray::ArrayView3;
 
 use super::networks::SIDE;
+use crate::frame::scale_part;
 use crate::geometry::smoothstep;
 use crate::simd::to_byte;
 use crate::{Rect, Workers};
@@ -80,8 +81,7 @@ impl Patch {
         let mut image = RgbaImage::new(size.x, size.y);
         let whole = TypedImageRef::<U8x4>::from_buffer(SIDE as u32, SIDE as u32, &self.image).expect("RGBA");
         let mut reduced = TypedImage::<U8x4>::from_buffer(size.x, size.y, &mut image).expect("RGBA");
-        let options = ResizeOptions::new().use_alpha(false);
-        Resizer::new().resize_typed(&whole, &mut reduced, &options).expect("there is no crop");
+        scale_part(&whole, [DVec2::ZERO, DVec2::splat(SIDE as f64)], FilterType::Lanczos3, &mut reduced);
         PlacedPatch { image, area, shown }
     }
 }
