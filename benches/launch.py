@@ -54,7 +54,7 @@ def launch(pipeline: str, folder: Path) -> Run:
     return Run(frames, kilobytes / 1024, done.stdout)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Clip:
     """Raw frames in numbered files. They run there and back, so that a loop holds no cut."""
 

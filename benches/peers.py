@@ -5,7 +5,6 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
@@ -18,18 +17,6 @@ Peer = Callable[[Clip], float]
 Plane = NDArray[Any]
 Item = TypeVar("Item")
 FFMPEG_FORMATS = {"I420": "yuv420p", "NV12": "nv12", "YUY2": "yuyv422", "BGRx": "bgr0", "P010_10LE": "p010le"}
-
-
-def once_a_clip(peer: Peer) -> Peer:
-    known: dict[Path, float] = {}
-
-    @functools.wraps(peer)
-    def remembered(clip: Clip) -> float:
-        if clip.folder not in known:
-            known[clip.folder] = peer(clip)
-        return known[clip.folder]
-
-    return remembered
 
 
 def planes(clip: Clip) -> list[list[Plane]]:
@@ -55,14 +42,14 @@ def timed(work: Callable[[Item], object], items: Sequence[Item]) -> float:
     return 1000 * (time.perf_counter() - start) / len(items)
 
 
-@once_a_clip
+@functools.cache
 def copy(clip: Clip) -> float:
     frames = [np.fromfile(file, np.uint8) for file in clip.files()[:12]]
     target = np.empty_like(frames[0])
     return timed(lambda frame: np.copyto(target, frame), 2 * frames)
 
 
-@once_a_clip
+@functools.cache
 def remap(clip: Clip) -> float:
     """OpenCV's, alone, with its maps ready."""
     frames, jobs = planes(clip), []
@@ -84,13 +71,13 @@ def grey(plane: Plane) -> Plane:
     return plane if plane.dtype == np.uint8 else cv2.convertScaleAbs(plane, alpha=1 / 256)
 
 
-@once_a_clip
+@functools.cache
 def canny(clip: Clip) -> float:
     """OpenCV's, which draws no picture."""
     return timed(lambda frame: cv2.Canny(grey(frame[0]), 50, 150), 2 * planes(clip))
 
 
-@once_a_clip
+@functools.cache
 def dnn(clip: Clip) -> float:
     """OpenCV's, on the same network at the same size, with nothing before or after."""
     network = cv2.dnn.readNetFromONNX(f"{os.environ['GRIDFX_DATA_DIR']}/edges-fast.onnx")
@@ -103,7 +90,7 @@ def dnn(clip: Clip) -> float:
     return timed(work, range(4))
 
 
-@once_a_clip
+@functools.cache
 def lut3d(clip: Clip) -> float:
     """FFmpeg's, with a fixed table, less the same command without it."""
     axis, form = np.linspace(0, 1, 33) ** 0.7, FFMPEG_FORMATS[clip.format]
