@@ -1,31 +1,22 @@
 """The training folders, held in memory on the training device."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from models.enhance.people import skin_tone_balance, with_mattes
 from models.enhance.slides import draw_slide
-from models.training.images import InputError, Pixels, find_files, read_image, resize, stack
+from models.training.images import Pixels, find_files, read_image, read_video, resize, stack
 
 Part = Literal["all", "fitted", "held-out"]
 CANVAS = 192
 SLIDE_COUNT = 200
 FRAMES_APART = 40
-
-
-def clip_frames(path: Path) -> list[Pixels]:
-    capture = cv2.VideoCapture(str(path))
-    decoded = [capture.read() for _ in range(FRAMES_APART + 1)]
-    frames = [np.asarray(frame[..., ::-1], np.uint8) for found, frame in decoded[::FRAMES_APART] if found]
-    if not frames:
-        raise InputError(f"{path}: cannot be read as a clip")
-    return frames
 
 
 class Pools:
@@ -58,7 +49,8 @@ class Pools:
 
         stills = pool(map(read_image, files("faces/stills/*.jpg", before_number)))
         clips = files("faces/clips/train/*.mp4", before_number)
-        portraits = torch.cat([stills, pool(frame for clip in clips for frame in clip_frames(clip))]) / 255
+        frames = pool(frame for clip in clips for frame in islice(read_video(clip, FRAMES_APART), 2))
+        portraits = torch.cat([stills, frames]) / 255
         self.sitters = (255 * with_mattes(portraits)).round().byte()
         self.sitter_weights = skin_tone_balance(portraits)
 

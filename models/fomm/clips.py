@@ -4,13 +4,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from models.training.images import InputError, Pixels, resize
+from models.training.images import InputError, Pixels, read_video, resize
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".gif")
 CANDIDATES = 3
@@ -30,13 +29,7 @@ def middle_square(image: Pixels, side: int) -> Pixels:
 
 
 def read_frames(path: Path, side: int) -> Iterator[Pixels]:
-    video = cv2.VideoCapture(str(path))
-    found, frame = video.read()
-    if not found:
-        raise InputError(f"{path}: cannot be read as a video")
-    while found:
-        yield middle_square(np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8), side)
-        found, frame = video.read()
+    return (middle_square(frame, side) for frame in read_video(path))
 
 
 class Clips:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from models.portrait.faces import MATTE_SIDE, FaceModels, Floats, cropped, mapped, placing
-from models.training.images import InputError, Pixels, find_files, read_image, resize
+from models.training.images import InputError, Pixels, find_files, read_image, read_video, resize
 
 PHOTOS = (
     "bsds500/train/*.jpg",
@@ -52,15 +51,8 @@ def pictures_in(path: Path, most: int = MOST_FRAMES) -> Iterator[Pixels]:
     """A still, or frames from all through the start of a clip."""
     if path.suffix.lower() in PICTURE_SUFFIXES:
         yield read_image(path)
-        return
-    capture = cv2.VideoCapture(str(path))
-    for index in count():
-        if index == most * FRAMES_APART or not capture.grab():
-            break
-        if index % FRAMES_APART == 0:
-            yield np.asarray(cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB), np.uint8)
-    if index == 0:
-        raise InputError(f"{path}: cannot be read as a picture or a clip")
+    else:
+        yield from islice(read_video(path, FRAMES_APART, expected="a picture or a clip"), most)
 
 
 def label(image: Pixels, models: FaceModels) -> Photo:

@@ -1,6 +1,6 @@
-"""Between picture files, 8-bit arrays and tensors."""
+"""Between picture and video files, 8-bit arrays and tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -29,6 +29,17 @@ def read_image(path: Path) -> Pixels:
     if image is None:
         raise InputError(f"{path}: cannot be read as a picture")
     return np.asarray(image, np.uint8)
+
+
+def read_video(path: Path, every: int = 1, expected: str = "a video") -> Iterator[Pixels]:
+    capture = cv2.VideoCapture(str(path))
+    index = 0
+    while capture.grab():
+        if index % every == 0:
+            yield np.asarray(cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB), np.uint8)
+        index += 1
+    if index == 0:
+        raise InputError(f"{path}: cannot be read as {expected}")
 
 
 def resize(image: Pixels, width: int, height: int) -> Pixels:
