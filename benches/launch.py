@@ -86,6 +86,9 @@ def decoded(video: Path, portrait: Path, form: str, height: int, count: int = 12
             "multifilesink location=%d",
             clip.folder,
         )
+        # A decoder that drains after `eos-after` sends its last few frames through.
+        for surplus in clip.files()[count:]:
+            surplus.unlink()
         files = clip.files()
         for index, file in enumerate(files[-2:0:-1], len(files)):
             (clip.folder / str(index)).symlink_to(file)
