@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
@@ -11,9 +10,9 @@ from torch import Tensor
 
 from models.enhance.people import skin_tone_balance, with_mattes
 from models.enhance.slides import draw_slide
-from models.training.images import Pixels, find_files, read_image, read_video, resize, stack
+from models.training.images import Pixels, read_image, read_video, resize, stack
+from models.training.split import Part, find_part
 
-Part = Literal["all", "fitted", "held-out"]
 CANVAS = 192
 SLIDE_COUNT = 200
 FRAMES_APART = 40
@@ -24,10 +23,7 @@ class Pools:
 
     def __init__(self, data: Path, part: Part, device: torch.device) -> None:
         def files(pattern: str, subject: Callable[[Path], str] = lambda path: path.stem) -> list[Path]:
-            """Holds out one subject in six, so that no scene or person is on both sides."""
-            paths = find_files(data, pattern)
-            held_out = sorted({subject(path) for path in paths})[2::6]
-            return [path for path in paths if part == "all" or (subject(path) in held_out) == (part == "held-out")]
+            return find_part(data, pattern, part, subject)
 
         def before_number(path: Path) -> str:
             return path.stem.rpartition("_")[0]

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from models.portrait.faces import MATTE_SIDE, FaceModels, Floats, cropped, mapped, placing
-from models.training.images import InputError, Pixels, find_files, read_image, read_video, resize
+from models.training.images import InputError, Pixels, read_image, read_video, resize
+from models.training.split import find_part
 
 PHOTOS = (
     "bsds500/train/*.jpg",
@@ -75,17 +76,12 @@ def cut_out(photo: Photo, face: Floats, models: FaceModels, in_studio: bool) -> 
 
 
 def read_sources(data: Path, held_out: bool, models: FaceModels) -> Sources:
-    """One subject in six is held out, so that no scene or person is on both sides."""
-
     def subject(path: Path) -> str:
         return path.stem.rpartition("_")[0] or path.stem
 
     def photos(pattern: str) -> Iterator[Photo]:
-        paths = find_files(data, pattern)
-        aside = sorted({subject(path) for path in paths})[2::6]
-        for path in paths:
-            if (subject(path) in aside) == held_out:
-                yield from (label(image, models) for image in pictures_in(path))
+        for path in find_part(data, pattern, "held-out" if held_out else "fitted", subject):
+            yield from (label(image, models) for image in pictures_in(path))
 
     candid = [photo for pattern in PHOTOS for photo in photos(pattern)]
     sitters = [
