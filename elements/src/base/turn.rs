@@ -65,6 +65,8 @@ pub struct Turn<'a> {
     pts: Option<gst::ClockTime>,
     pub workers: Workers,
     analysis_time: Option<Duration>,
+    /// Whether the frame reused the last analysis, so that its time says nothing of the latency.
+    repeated: bool,
     faces: usize,
 }
 
@@ -88,8 +90,16 @@ impl<'a> Turn<'a> {
             None => {}
         }
         run.streaming = true;
-        let mut turn =
-            Self { base, element, run, pts, workers: options.workers(), analysis_time: None, faces: 0 };
+        let mut turn = Self {
+            base,
+            element,
+            run,
+            pts,
+            workers: options.workers(),
+            analysis_time: None,
+            repeated: false,
+            faces: 0,
+        };
         let output = filter(&mut turn)?;
 
         let (time, analysis_time) = (start.elapsed(), turn.analysis_time.unwrap_or_default());
@@ -101,7 +111,7 @@ impl<'a> Turn<'a> {
         drop(stats);
         let remark = if turn.analysis_time.is_none() { ", with no analysis" } else { "" };
         gst::log!(CAT, obj = element, "Frame took {} ns{remark}", time.as_nanos());
-        if turn.analysis_time.is_some() && base.pace.lock().unwrap().observe(time) {
+        if !turn.repeated && base.pace.lock().unwrap().observe(time) {
             drop(element.post_message(gst::message::Latency::builder().src(element).build()));
         }
         Ok(output)
@@ -131,6 +141,7 @@ impl<'a> Turn<'a> {
         if let (true, Some(outcome)) =
             (self.base.pace.lock().unwrap().repeats(repeatable.is_some()), repeatable)
         {
+            self.repeated = true;
             return Ok(outcome);
         }
         let context = Context { elapsed: run.elapsed(self.pts), regions, workers: self.workers };
