@@ -23,6 +23,12 @@ pub fn is_interlaced(buffer: &gst::BufferRef, info: &VideoInfo) -> bool {
     }
 }
 
+/// A ratio of 0/1 means that the shape is unknown, and is taken as square.
+fn pixel_aspect(info: &VideoInfo) -> f32 {
+    let ratio = info.par();
+    if ratio.numer() > 0 { ratio.numer() as f32 / ratio.denom() as f32 } else { 1.0 }
+}
+
 pub fn describe(info: &VideoInfo, format: PixelFormat, interlaced: bool) -> FrameInfo {
     let defaults = FrameInfo::new(format, info.width() as usize, info.height() as usize);
     let colorimetry = info.colorimetry();
@@ -39,7 +45,7 @@ pub fn describe(info: &VideoInfo, format: PixelFormat, interlaced: bool) -> Fram
         transfer: transfer(&colorimetry),
         cosited: [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED]
             .map(|site| info.chroma_site().contains(site)),
-        pixel_aspect: info.par().numer() as f32 / info.par().denom() as f32,
+        pixel_aspect: pixel_aspect(info),
         interlaced,
         ..defaults
     }
