@@ -69,8 +69,7 @@ impl Device {
             if (major, minor) < if is_embedded { (3, 1) } else { (4, 3) } {
                 let api = if is_embedded { "OpenGL ES" } else { "OpenGL" };
                 return Err(Error::Gl(format!(
-                    "compute shaders need OpenGL 4.3 or OpenGL ES 3.1, but this is {api} {major}.{minor}. \
-                     Use the element without `gl` in its name"
+                    "compute shaders need OpenGL 4.3 or OpenGL ES 3.1, but this is {api} {major}.{minor}"
                 )));
             }
             let words = (gl.create_buffer().map_err(Error::Gl)?, 0);
@@ -305,6 +304,11 @@ impl Device {
             self.gl.copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
             self.gl.bind_framebuffer(READ, None);
         }
+    }
+
+    pub(super) fn finish(&mut self) {
+        // SAFETY: it takes no arguments.
+        unsafe { self.gl.finish() };
     }
 
     pub(super) fn release(&mut self) {

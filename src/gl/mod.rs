@@ -15,6 +15,7 @@ use crate::warp::Mesh;
 use crate::{Context, Effect, Outcome, Result, Workers};
 
 static THUMBNAIL: Shader = shader!("shaders/thumbnail.comp");
+static CROP: Shader = shader!("shaders/crop.comp");
 static DOTS: Shader = shader!("shaders/dots.comp");
 
 /// An effect that can also work on textures. One stream must keep to one [`Gpu`], or else start afresh.
@@ -47,7 +48,8 @@ pub unsafe trait GlContext: Send {
     fn address(&self, function: &str) -> *const c_void;
 }
 
-/// A 2D RGBA texture of the application's, with the top row first.
+/// A 2D RGBA texture of the application's, with the top row first. It has the size that `info` gives: for
+/// a larger one, see [`Gpu::crop`].
 #[derive(Clone, Copy, Debug)]
 pub struct Texture {
     pub name: u32,
@@ -82,6 +84,22 @@ impl Gpu {
         // SAFETY: by the trait's promise, the context is current and these are its functions.
         let device = run(&context, || unsafe { Device::new(|function| context.address(function)) })?;
         Ok(Self { context: Box::new(context), device, thumbnail: None })
+    }
+
+    /// Fills `target` from the top left corner of `source`, such as a decoder's texture with spare rows.
+    pub fn crop(&mut self, source: &Texture, target: &Texture) -> Result<()> {
+        self.draw(target, |device, result| {
+            device.dispatch(
+                &CROP,
+                result.size,
+                &[("source", source.into()), ("target", Argument::Target(result))],
+            );
+        })
+    }
+
+    /// Waits until the GPU has done all that it was given. Only then may another device refill a source.
+    pub fn finish(&mut self) -> Result<()> {
+        self.run(Device::finish)
     }
 
     /// The only way to the device, which is what keeps its context current.
