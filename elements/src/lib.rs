@@ -9,7 +9,9 @@
 
 use gst::glib;
 
+mod allocation;
 mod base;
+mod camera;
 mod cpu;
 mod edgedetect;
 #[cfg(feature = "gl")]

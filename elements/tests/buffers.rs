@@ -13,13 +13,6 @@ fn address(buffer: &gst::Buffer) -> *const u8 {
     buffer.map_readable().unwrap().as_ptr()
 }
 
-fn formats() -> Vec<VideoFormat> {
-    init();
-    let template = gst::ElementFactory::make("wideportrait").build().unwrap().pad_template("sink").unwrap();
-    let list = template.caps().structure(0).unwrap().get::<gst::List>("format").unwrap();
-    list.iter().map(|name| VideoFormat::from_string(name.get().unwrap())).collect()
-}
-
 #[test]
 fn padded_rows_give_the_picture_that_packed_rows_give() {
     let picture = scene(322, 181);
@@ -73,20 +66,22 @@ fn an_own_buffer_is_reused_and_a_shared_one_is_spared() {
 #[test]
 fn a_cameras_own_memory_is_never_written() {
     let (info, picture) = (info(VideoFormat::Yuy2, 320, 180), scene(320, 180));
-    for subject in subjects() {
+    for (subject, kind) in
+        subjects().iter().flat_map(|it| [c"dmabuf", c"V4l2Memory", c"VAMemory"].map(|kind| (it, kind)))
+    {
+        let allocator = gst_allocators::DmaBufAllocator::new();
+        // SAFETY: nothing else has the allocator yet, and the name is static.
+        unsafe { (*allocator.upcast_ref::<gst::Allocator>().as_ptr()).mem_type = kind.as_ptr() };
         let mut file = tempfile::NamedTempFile::new().unwrap();
         let bytes = encode(&picture, &info).map_readable().unwrap().to_vec();
         file.write_all(&bytes).unwrap();
         // SAFETY: the file is that long, and nothing else changes it while it is mapped.
-        let memory = unsafe {
-            gst_allocators::DmaBufAllocator::new().alloc_dmabuf(file.reopen().unwrap(), info.size())
-        }
-        .unwrap();
+        let memory = unsafe { allocator.alloc_dmabuf(file.reopen().unwrap(), info.size()) }.unwrap();
         let mut buffer = gst::Buffer::new();
         buffer.make_mut().append_memory(memory);
         let output = Rig::new(&subject.description, &info).push(buffer);
         assert!(decode(&output, &info) == filter(&subject.description, VideoFormat::Yuy2, &picture));
-        assert!(std::fs::read(file.path()).unwrap() == bytes);
+        assert!(std::fs::read(file.path()).unwrap() == bytes, "{kind:?}");
     }
 }
 

@@ -9,7 +9,10 @@ use gridfx_scenes::{Actor, RgbImage, film, noisy, picture_path};
 use gst::prelude::*;
 use gst_gl::prelude::*;
 use gst_gl::{GLAPI, GLDisplay};
-use gst_video::{VideoFormat, VideoInfo, VideoInterlaceMode, VideoRegionOfInterestMeta};
+use gst_video::{
+    VideoCaptionMeta, VideoFormat, VideoInfo, VideoInterlaceMode, VideoRegionOfInterestMeta,
+    VideoTimeCodeMeta,
+};
 use support::*;
 
 /// Desktop GL and GLES. They last as long as the process, since EGL ends a display for all its users.
@@ -29,6 +32,22 @@ fn gl_rig(display: &GLDisplay, filters: &str, info: &VideoInfo) -> Rig {
     context.make_mut().set_gl_display(display);
     bin.set_context(&context);
     Rig::around(bin.upcast(), info)
+}
+
+/// The element of a rig's chain that has `name=filter`.
+fn named_filter(rig: &Rig) -> gst::Element {
+    rig.element.downcast_ref::<gst::Bin>().unwrap().by_name("filter").unwrap()
+}
+
+fn on_each_buffer(
+    element: &gst::Element,
+    pad: &str,
+    work: impl Fn(&mut gst::Buffer) + Send + Sync + 'static,
+) {
+    element.static_pad(pad).unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, probed| {
+        work(probed.buffer_mut().unwrap());
+        gst::PadProbeReturn::Ok
+    });
 }
 
 fn sibling(description: &str) -> String {
@@ -151,40 +170,107 @@ fn nv12_is_taken_with_or_without_a_converter_and_keeps_its_metas() {
         for chain in [sibling(&subject.description), format!("{to_rgba} ! {}", sibling(&subject.description))]
         {
             let mut rig = gl_rig(display, &format!("{chain} name=filter"), &info);
-            // glupload and gldownload drop regions, so they are added and counted between the two.
-            let filter = rig.element.downcast_ref::<gst::Bin>().unwrap().by_name("filter").unwrap();
-            filter.static_pad("sink").unwrap().add_probe(gst::PadProbeType::BUFFER, |_, probed| {
-                VideoRegionOfInterestMeta::add(
-                    probed.buffer_mut().unwrap().make_mut(),
-                    "logo",
-                    (500, 10, 30, 20),
-                );
-                gst::PadProbeReturn::Ok
+            let filter = named_filter(&rig);
+            // glupload and gldownload drop some metas, so they are added and counted between the two.
+            on_each_buffer(&filter, "sink", |buffer| {
+                let flags = gst_video::VideoTimeCodeFlags::empty();
+                let code = gst_video::ValidVideoTimeCode::new((30, 1).into(), None, flags, 1, 2, 3, 4, 0);
+                let buffer = buffer.make_mut();
+                VideoRegionOfInterestMeta::add(buffer, "logo", (500, 10, 30, 20));
+                VideoCaptionMeta::add(buffer, gst_video::VideoCaptionType::Cea608Raw, b"hi");
+                VideoTimeCodeMeta::add(buffer, &code.unwrap());
+                gst::ParentBufferMeta::add(buffer, &gst::Buffer::new());
             });
-            let (sender, logos) = std::sync::mpsc::channel();
-            filter.static_pad("src").unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, probed| {
-                let regions = probed.buffer().unwrap().iter_meta::<VideoRegionOfInterestMeta>();
-                sender.send(regions.filter(|meta| meta.roi_type() == "logo").count()).unwrap();
-                gst::PadProbeReturn::Ok
+            let (sender, counts) = std::sync::mpsc::channel();
+            on_each_buffer(&filter, "src", move |buffer| {
+                let regions = buffer.iter_meta::<VideoRegionOfInterestMeta>();
+                let counts = [
+                    regions.filter(|meta| meta.roi_type() == "logo").count(),
+                    buffer.iter_meta::<VideoCaptionMeta>().count(),
+                    buffer.iter_meta::<VideoTimeCodeMeta>().count(),
+                    // It would keep a camera's buffer, and its picture, with the output.
+                    buffer.iter_meta::<gst::ParentBufferMeta>().count(),
+                ];
+                sender.send(counts).unwrap();
             });
             let output = rig.push(encode(&picture, &info));
             assert_alike(&subject.description, &decode(&output, &rig.output_info()), &expected);
-            assert_eq!((output.pts(), logos.try_recv()), (Some(gst::ClockTime::ZERO), Ok(1)));
+            assert_eq!(
+                (output.pts(), counts.try_recv()),
+                (Some(gst::ClockTime::ZERO), Ok([1, 1, 1, 0])),
+                "{chain}"
+            );
         }
     }
 }
 
 #[test]
-fn siblings_have_the_same_properties() {
-    init();
-    for subject in subjects() {
-        let [cpu, gl] = [subject.description.clone(), sibling(&subject.description)]
-            .map(|it| gst::parse::launch(&it).unwrap());
-        assert!(
-            cpu.list_properties()
-                .iter()
-                .all(|spec| gl.has_property_with_type(spec.name(), spec.value_type()))
-        );
+fn a_texture_with_spare_rows_gives_the_picture_that_the_caps_describe() {
+    let picture = scene(320, 180);
+    // The edge is repeated, as a decoder does, so that the chroma there is the same.
+    let spare = RgbImage::from_fn(336, 192, |x, y| match (x, y) {
+        (..322, ..182) => picture[(x.min(319), y.min(179))],
+        _ => image::Rgb([255, 0, 255]),
+    });
+    for (subject, display) in subjects().iter().zip(DISPLAYS.iter().cycle()) {
+        for format in [VideoFormat::Rgba, VideoFormat::Nv12] {
+            let (exact, larger) = (info(format, 320, 180), info(format, 336, 192));
+            let element = sibling(&subject.description);
+            let expected = gl_rig(display, &element, &exact).filter(&picture);
+
+            let (mut uploader, (sender, textures)) =
+                (gl_rig(display, &format!("{element} name=filter"), &larger), std::sync::mpsc::channel());
+            on_each_buffer(&named_filter(&uploader), "sink", move |buffer| {
+                sender.send(buffer.clone()).unwrap()
+            });
+            uploader.filter(&spare);
+            let texture = textures.try_recv().unwrap();
+            // The same rig then has the same context, in which the texture lives.
+            uploader.change_to(&exact);
+            on_each_buffer(&named_filter(&uploader), "sink", move |buffer| *buffer = texture.clone());
+            let result = uploader.filter(&picture);
+            assert_alike(&subject.description, &result, &expected);
+            assert!(format != VideoFormat::Rgba || result == expected, "{element}");
+        }
+    }
+}
+
+#[test]
+fn upstream_hears_of_the_textures_that_downstream_holds() {
+    let minimum = |held| {
+        let mut rig = gl_rig(&DISPLAYS[0], "glwideportrait name=filter", &rgba(64, 48));
+        propose_pool(&named_filter(&rig), None, held);
+        rig.filter(&scene(64, 48));
+        proposed_minimum(&named_filter(&rig)).unwrap()
+    };
+    assert_eq!(minimum(9), minimum(0) + 9);
+}
+
+#[test]
+fn a_property_set_while_playing_does_what_it_does_to_the_sibling() {
+    let animate = format!("motionanimate source-image=\"{}\"", picture_path("astronaut.png").display());
+    for (description, settings) in [
+        ("wideportrait method=none", &[("k1", "-0.2"), ("strength", "0.3"), ("overlay", "mesh")][..]),
+        ("hdrnetenhance", &[("strength", "0.3"), ("strength", "0")]),
+        ("rsedgedetect", &[("mask", "false"), ("threshold2", "60"), ("output", "overlay")]),
+        (&animate, &[("fit", "cover"), ("overlay", "keypoints")]),
+    ] {
+        let (info, picture) = (rgba(480, 270), &clip(description, 480, 270)[0]);
+        let mut cpu = Rig::new(description, &info);
+        let mut gl = gl_rig(&DISPLAYS[0], &format!("{} name=filter", sibling(description)), &info);
+        let mut before = gl.filter(picture);
+        cpu.filter(picture);
+        for &(name, value) in settings {
+            let elements = [cpu.element.clone(), named_filter(&gl)];
+            elements.iter().for_each(|element| element.set_property_from_str(name, value));
+            let (expected, after) = (cpu.filter(picture), gl.filter(picture));
+            assert_alike(description, &after, &expected);
+            assert!(
+                psnr(&after, &expected) > psnr(&before, &expected) + 6.0,
+                "{description}: {name}={value} did nothing"
+            );
+            before = after;
+        }
     }
 }
 
@@ -209,5 +295,18 @@ fn an_old_context_is_an_error_that_says_so() {
             message.contains("need OpenGL 4.3 or OpenGL ES 3.1") && message.contains(version),
             "{message}"
         );
+        assert_eq!(message.contains("GST_GL_API=gles2"), api == "opengl3", "{message}");
+    }
+}
+
+#[test]
+fn opengl_es_is_used_where_desktop_opengl_is_too_old() {
+    // A sink makes its context before the filter changes state.
+    for sink in ["fakesink", "glimagesink"] {
+        let pipeline = format!("videotestsrc num-buffers=2 ! glupload ! gledgedetect ! {sink}");
+        let mut command = gst_launch(&std::env::temp_dir(), &pipeline);
+        let output =
+            command.env_remove("GST_GL_API").env("MESA_GL_VERSION_OVERRIDE", "3.3").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 }

@@ -10,31 +10,6 @@ fn caps(text: &str) -> gst::Caps {
     text.parse().unwrap()
 }
 
-/// v4l2src asks with no filter, and takes the first mode that fits, if none is 4K.
-fn mode_chosen(element: &str, camera: &str) -> gst::Caps {
-    init();
-    let element = gst::parse::launch(element).unwrap();
-    let offered = element.static_pad("sink").unwrap().query_caps(None);
-    let mut modes = offered.intersect_with_mode(&caps(camera), gst::CapsIntersectMode::First);
-    modes.truncate();
-    modes
-}
-
-#[test]
-fn a_usb_camera_is_steered_to_a_fluid_mode() {
-    let mode = |height: u32, fps: u32| {
-        format!("video/x-raw,format=YUY2,width={},height={height},framerate={fps}/1;", height * 4 / 3)
-    };
-    for subject in subjects() {
-        let chosen = |modes: &[(u32, u32)]| {
-            mode_chosen(&subject.description, &modes.iter().map(|&(h, fps)| mode(h, fps)).collect::<String>())
-        };
-        assert_eq!(chosen(&[(1080, 5), (720, 10), (480, 30), (240, 30)]), caps(&mode(480, 30)));
-        assert_eq!(chosen(&[(1080, 5), (720, 15)]), caps(&mode(720, 15)));
-        assert_eq!(chosen(&[(1080, 5)]), caps(&mode(1080, 5)));
-    }
-}
-
 #[test]
 fn a_slow_stream_is_not_sped_up() {
     for subject in subjects() {
@@ -53,14 +28,6 @@ fn a_slow_stream_is_not_sped_up() {
                 .is_subset(&caps("video/x-raw,framerate=10/1"))
         );
         pipeline.set_state(gst::State::Null).unwrap();
-    }
-}
-
-#[test]
-fn system_memory_is_chosen_over_dmabuf() {
-    for subject in subjects() {
-        let camera = "video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=YUYV; video/x-raw(memory:DMABuf),format=YUY2; video/x-raw,format=YUY2";
-        assert!(mode_chosen(&subject.description, camera).is_subset(&caps("video/x-raw,format=YUY2")));
     }
 }
 
@@ -115,11 +82,13 @@ fn after_a_caps_change_or_a_flush_the_stream_starts_afresh() {
 }
 
 #[test]
-fn no_latency_is_added() {
+fn an_unknown_pixel_shape_is_taken_as_square() {
+    let picture = scene(320, 180);
     for subject in subjects() {
-        let mut rig = Rig::new(&subject.description, &info(VideoFormat::I420, 64, 48));
-        rig.harness.set_upstream_latency(FRAME_TIME);
-        rig.filter(&scene(64, 48));
-        assert_eq!(rig.harness.query_latency(), Some(FRAME_TIME));
+        let mut rig = Rig::new(&subject.description, &info(VideoFormat::I420, 320, 180));
+        let mut unknown = rig.info.to_caps().unwrap();
+        unknown.make_mut().set("pixel-aspect-ratio", gst::Fraction::new(0, 1));
+        assert!(rig.harness.push_event(gst::event::Caps::new(&unknown)));
+        assert!(rig.filter(&picture) == filter(&subject.description, VideoFormat::I420, &picture));
     }
 }

@@ -12,13 +12,6 @@ use gst_video::{VideoFormat, VideoFrameRef, VideoInfo, VideoInterlaceMode, prelu
 use proptest::prelude::*;
 use support::*;
 
-fn formats() -> Vec<VideoFormat> {
-    init();
-    let caps = gst::parse::launch("rsedgedetect").unwrap().pad_template("sink").unwrap().caps().clone();
-    let names: gst::List = caps.structure(0).unwrap().get("format").unwrap();
-    names.iter().map(|name| VideoFormat::from_string(name.get().unwrap())).collect()
-}
-
 /// Those that can be set while playing, and name no file.
 fn live_properties(element: &gst::Element) -> Vec<ParamSpec> {
     let live = |spec: &&ParamSpec| {
@@ -148,10 +141,13 @@ fn a_thousand_changes_from_three_threads_neither_hang_nor_crash() {
     let text = format!("videotestsrc pattern=ball ! capsfilter name=caps ! {} ! fakesink", chain.join(" ! "));
     let pipeline: gst::Pipeline = gst::parse::launch(&text).unwrap().downcast().unwrap();
     let (errors, bus) = (mpsc::channel(), pipeline.bus().unwrap());
+    let entrance = pipeline.by_name("caps").unwrap().static_pad("src").unwrap();
     bus.set_sync_handler(move |_, message| {
-        // The test source itself gives up if its caps change while it negotiates.
+        // The test source gives up if its caps change while it negotiates. It reports a refusal by the
+        // filters in the same words, but only that one has come back through their entrance.
+        let refused = entrance.last_flow_result() == Err(gst::FlowError::NotNegotiated);
         if let gst::MessageView::Error(error) = message.view()
-            && !format!("{error:?}").contains("not-negotiated")
+            && (refused || !format!("{error:?}").contains("not-negotiated"))
         {
             errors.0.send(format!("{error:?}")).unwrap();
         }

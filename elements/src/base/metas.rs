@@ -5,8 +5,11 @@ use gridfx::{Rect, Vec2, vec2};
 use gst_video::VideoRegionOfInterestMeta as RegionMeta;
 
 /// Whether a meta is still true of a frame with the same size and new pixels.
+///
+/// A parent meta has no tags in GStreamer 1.22, but it would keep the camera's own buffer with the output.
 pub fn survives(meta: &gst::MetaRef<gst::Meta>) -> bool {
-    meta.tags().iter().all(|tag| ["video", "size", "orientation"].contains(&tag.as_str()))
+    meta.downcast_ref::<gst::ParentBufferMeta>().is_none()
+        && meta.tags().iter().all(|tag| ["video", "size", "orientation"].contains(&tag.as_str()))
 }
 
 fn corner_and_size(window: Window) -> [Vec2; 2] {

@@ -29,6 +29,7 @@ use self::stage::{Loaded, Loading, Stage};
 use self::stats::Stats;
 use self::turn::Run;
 pub use self::turn::Turn;
+use crate::camera;
 use crate::kind::AnyEffect;
 
 pub static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
@@ -129,11 +130,15 @@ impl Base {
         query: &mut gst::QueryRef,
     ) -> bool {
         let answered = BaseTransformImplExt::parent_query(imp, direction, query);
-        if let gst::QueryViewMut::Latency(query) = query.view_mut()
-            && answered
-        {
-            let ((live, least, most), own) = (query.result(), self.pace.lock().unwrap().latency());
-            query.set(live, least + own, most.map(|most| most + own));
+        match query.view_mut() {
+            gst::QueryViewMut::Latency(query) if answered => {
+                let ((live, least, most), own) = (query.result(), self.pace.lock().unwrap().latency());
+                query.set(live, least + own, most.map(|most| most + own));
+            }
+            gst::QueryViewMut::Caps(query) if answered && direction == gst::PadDirection::Sink => {
+                camera::steer(imp.obj().upcast_ref::<gst_base::BaseTransform>().sink_pad(), query);
+            }
+            _ => {}
         }
         answered
     }

@@ -6,9 +6,6 @@ use gst_video::{VideoCapsBuilder, VideoColorimetry, VideoFormat, VideoFormatInfo
 use super::frames::FORMATS;
 use crate::base::info::transfer;
 
-/// Frame rates to offer a camera before any other, best first.
-const FLUID_RATES: [(i32, i32); 2] = [(24000, 1001), (15, 1)];
-
 pub fn template() -> gst::Caps {
     let sides = 1..=gridfx::frame::MAX_SIDE as i32;
     VideoCapsBuilder::new()
@@ -57,19 +54,4 @@ pub fn keep_hdr(caps: &gst::Caps, mut fixed: gst::Caps) -> gst::Caps {
         fixed.make_mut().set("colorimetry", kept.to_string());
     }
     fixed
-}
-
-/// The same caps, with fluid frame rates first.
-///
-/// v4l2src asks with no filter, and takes the first of its modes that fits the answer; its own order
-/// is largest first, which on USB is often 5 frames a second. Elements that could change a frame
-/// rate ask with a filter, whose order must be kept.
-pub fn fluid_first(caps: &gst::CapsRef) -> gst::Caps {
-    let mut ordered = gst::Caps::new_empty();
-    for rate in FLUID_RATES {
-        let fluid = VideoCapsBuilder::new().framerate_range(gst::Fraction::from(rate)..).build();
-        ordered.merge(caps.intersect_with_mode(&fluid, gst::CapsIntersectMode::First));
-    }
-    ordered.merge(caps.to_owned());
-    ordered
 }

@@ -33,11 +33,17 @@ pub const FORMATS: [(VideoFormat, PixelFormat); 23] = [
     (VideoFormat::V210, PixelFormat::I422_10),
 ];
 
+/// The types of the memory that cameras, hardware decoders and displays own.
+const DEVICE_MEMORY: [&str; 6] =
+    ["dmabuf", "V4l2Memory", "VAMemory", "GstVaapiVideoMemory", "KMSMemory", "DRMDumbMemory"];
+
+pub fn pixel_format(caps: &VideoInfo) -> PixelFormat {
+    FORMATS.iter().find(|(format, _)| *format == caps.format()).expect("one of the template's").1
+}
+
 /// All that a buffer holds, which may be more than its caps say.
 pub fn describe(buffer: &gst::BufferRef, caps: &VideoInfo) -> Result<FrameInfo, Failure> {
-    let &(_, format) =
-        FORMATS.iter().find(|(format, _)| *format == caps.format()).expect("one of the template's");
-    let described = info::describe(caps, format, info::is_interlaced(buffer, caps));
+    let described = info::describe(caps, pixel_format(caps), info::is_interlaced(buffer, caps));
     let Some(meta) = buffer.meta::<VideoMeta>() else { return Ok(described) };
     let (width, height) = (meta.width() as usize, meta.height() as usize);
     let fault = if meta.stride().iter().any(|&stride| stride < 0) {
@@ -109,5 +115,5 @@ pub fn has_default_layout(buffer: &gst::BufferRef, info: &VideoInfo) -> bool {
 
 /// Such memory may be uncached, which makes every read after the first a waste.
 pub fn is_device_memory(buffer: &gst::BufferRef) -> bool {
-    buffer.iter_memories().any(|memory| memory.is_type("dmabuf") || memory.is_type("V4l2Memory"))
+    buffer.iter_memories().any(|memory| DEVICE_MEMORY.iter().any(|&name| memory.is_type(name)))
 }

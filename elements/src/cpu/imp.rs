@@ -9,6 +9,7 @@ use gst_video::subclass::prelude::*;
 
 use super::caps;
 use super::stream::Stream;
+use crate::allocation::Demand;
 use crate::base::{self, Base, CAT, Failure, Shared, info, metas};
 
 static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
@@ -17,6 +18,7 @@ static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
 pub struct Filter {
     pub(super) base: Base,
     downstream_reads_strides: AtomicBool,
+    demand: Mutex<Demand>,
     stream: Mutex<Option<Stream>>,
 }
 
@@ -83,15 +85,7 @@ impl BaseTransformImpl for Filter {
     }
 
     fn query(&self, direction: gst::PadDirection, query: &mut gst::QueryRef) -> bool {
-        let answered = self.base.query(self, direction, query);
-        if let gst::QueryViewMut::Caps(query) = query.view_mut()
-            && direction == gst::PadDirection::Sink
-            && query.filter().is_none()
-            && let Some(ordered) = query.result().map(caps::fluid_first)
-        {
-            query.set_result(&ordered);
-        }
-        answered
+        self.base.query(self, direction, query)
     }
 
     fn propose_allocation(
@@ -101,12 +95,16 @@ impl BaseTransformImpl for Filter {
     ) -> Result<(), gst::LoggableError> {
         self.parent_propose_allocation(decided, query)?;
         query.add_allocation_meta::<gst_video::VideoCropMeta>(None);
+        if self.stream.lock().unwrap().as_ref().is_some_and(Stream::can_forward) {
+            self.demand.lock().unwrap().relay_to(query);
+        }
         Ok(())
     }
 
     fn decide_allocation(&self, query: &mut gst::query::Allocation) -> Result<(), gst::LoggableError> {
         let reads_strides = query.find_allocation_meta::<gst_video::VideoMeta>().is_some();
         self.downstream_reads_strides.store(reads_strides, Ordering::Relaxed);
+        *self.demand.lock().unwrap() = Demand::of(query);
         self.parent_decide_allocation(query)
     }
 

@@ -1,6 +1,7 @@
 //! The parent class of the elements that work in system memory.
 
 mod caps;
+mod conceal;
 mod crop;
 mod frames;
 mod imp;

@@ -6,7 +6,7 @@ use gst::glib;
 use gst_video::{VideoConverter, VideoConverterConfig, VideoFormat, VideoFrameRef, VideoInfo};
 
 use super::crop::Crop;
-use super::frames;
+use super::{conceal, frames};
 use crate::base::{Failure, Input, Turn, metas};
 
 struct Conversion {
@@ -34,7 +34,7 @@ impl Stream {
             config.set_threads(threads);
             Some(Conversion {
                 converter: VideoConverter::new(input, output, Some(config))?,
-                result: gst::Buffer::with_size(input.size())?,
+                result: gst::Buffer::from_mut_slice(vec![0; input.size()]),
             })
         };
         Ok(Self {
@@ -44,6 +44,11 @@ impl Stream {
             source_copy: None,
             target_copy: None,
         })
+    }
+
+    /// Whether an input buffer can come out as the output.
+    pub fn can_forward(&self) -> bool {
+        self.conversion.is_none()
     }
 
     /// `allocate` gives an output buffer with the input's timing and metas.
@@ -57,14 +62,18 @@ impl Stream {
         let (workers, on_device) = (turn.workers, frames::is_device_memory(&input));
         let whole = frames::describe(&input, &self.input)?;
         let crop = Crop::of(&input, &self.input, &whole);
-        let forwardable = self.conversion.is_none()
+        let forwardable = self.can_forward()
             && !crop.cuts_out
             && (downstream_reads_strides || frames::has_default_layout(&input, &self.input));
         if forwardable && turn.is_idle() {
             return Ok(input);
         }
         let ours = input.is_writable() && input.is_all_memory_writable() && !on_device;
-        let in_place = ours && crop.shows_all() && self.input.format() != VideoFormat::V210;
+        let conceals = turn.stage().conceals();
+        let in_place = ours
+            && crop.shows_all()
+            && self.input.format() != VideoFormat::V210
+            && (!conceals || conceal::can_reuse(&input, &self.input));
 
         let mapped = VideoFrameRef::from_buffer_ref_readable(&input, &self.input)?;
         let picture =
@@ -75,6 +84,9 @@ impl Stream {
         let mut output = if forwardable && (outcome == Outcome::Unchanged || in_place) {
             let info = *picture.info();
             drop(mapped);
+            if conceals {
+                conceal::clear_around_picture(input.make_mut(), &self.input)?;
+            }
             if outcome == Outcome::Changed {
                 let apply = |frame: &mut FrameMut| turn.stage().apply_in_place(frame, workers);
                 frames::write(input.make_mut(), &self.input, &info, &mut self.target_copy, workers, apply)?;
@@ -82,6 +94,9 @@ impl Stream {
             input
         } else {
             let mut output = allocate(&input)?;
+            if conceals {
+                conceal::clear_around_picture(output.make_mut(), &self.output)?;
+            }
             let target = self.conversion.as_mut().map_or(&mut output, |conversion| &mut conversion.result);
             let fill = |target: &mut FrameMut| fill(target, &picture, crop, outcome, turn);
             frames::write(

@@ -10,7 +10,9 @@ use gst_gl::subclass::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat, VideoInfo};
 
 use super::stream::Stream;
-use crate::base::{self, Base, CAT, Failure, Shared, info, metas};
+use super::{api, convert};
+use crate::allocation::Demand;
+use crate::base::{self, Base, CAT, Failure, Shared, info};
 
 static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
 
@@ -36,6 +38,7 @@ fn template(direction: gst::PadDirection) -> gst::Caps {
 pub struct Filter {
     pub(super) base: Base,
     caps: Mutex<Option<[gst::Caps; 2]>>,
+    demand: Mutex<Demand>,
     stream: Mutex<Option<Stream>>,
 }
 
@@ -75,6 +78,15 @@ impl ElementImpl for Filter {
         });
         &*TEMPLATES
     }
+
+    fn set_context(&self, context: &gst::Context) {
+        if context.context_type() == gst_gl::GL_DISPLAY_CONTEXT_TYPE.as_str()
+            && let Some(display) = context.gl_display()
+        {
+            api::choose(&display);
+        }
+        self.parent_set_context(context);
+    }
 }
 
 impl BaseTransformImpl for Filter {
@@ -107,12 +119,32 @@ impl BaseTransformImpl for Filter {
         Some(info::other_caps(caps, &template(other), filter))
     }
 
+    /// A sink starts first, and makes its context at once. Its search for a display is thus the last
+    /// chance to choose the API.
     fn query(&self, direction: gst::PadDirection, query: &mut gst::QueryRef) -> bool {
+        let answered = self.base.query(self, direction, query);
+        if answered || direction != gst::PadDirection::Src || !api::seeks_display(query) {
+            return answered;
+        }
+        api::open_display(self.obj().upcast_ref());
         self.base.query(self, direction, query)
+    }
+
+    fn propose_allocation(
+        &self,
+        decided: Option<&gst::query::Allocation>,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        self.parent_propose_allocation(decided, query)?;
+        if self.stream.lock().unwrap().as_ref().is_some_and(Stream::can_forward) {
+            self.demand.lock().unwrap().add_to(query);
+        }
+        Ok(())
     }
 
     /// This is where the parent settles on a context, after each change of caps.
     fn decide_allocation(&self, query: &mut gst::query::Allocation) -> Result<(), gst::LoggableError> {
+        *self.demand.lock().unwrap() = Demand::of(query);
         self.parent_decide_allocation(query)?;
         let (context, caps) = (GLBaseFilterExt::context(&*self.obj()), self.caps.lock().unwrap().clone());
         let (context, caps) = context.zip(caps).ok_or_else(|| gst::loggable_error!(CAT, "Not negotiated"))?;
@@ -141,7 +173,7 @@ impl BaseTransformImpl for Filter {
         meta: gst::MetaRef<'a, gst::Meta>,
         _: &'a gst::BufferRef,
     ) -> bool {
-        metas::survives(&meta) && meta.downcast_ref::<gst_gl::GLSyncMeta>().is_none()
+        convert::survives(&meta)
     }
 
     /// In place of the parent's `filter`, which would keep the GL thread busy with the analysis.

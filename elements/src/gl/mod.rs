@@ -1,6 +1,8 @@
 //! The parent class of the elements that work on GL memory.
 
+mod api;
 mod context;
+mod convert;
 mod imp;
 mod stream;
 

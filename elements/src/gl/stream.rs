@@ -4,10 +4,11 @@ use gridfx::frame::{FrameInfo, PixelFormat, Window};
 use gridfx::gl::{Gpu, Texture};
 use gridfx::{Error, Outcome};
 use gst_gl::prelude::*;
-use gst_gl::{GLColorConvert, GLContext, GLSyncMeta, GLVideoFrameRef};
+use gst_gl::{GLContext, GLMemory, GLSyncMeta, GLVideoFrameRef};
 use gst_video::{VideoFormat, VideoInfo};
 
-use super::context::{Context, convert};
+use super::context::Context;
+use super::convert::Converter;
 use crate::base::{Failure, Input, Turn, info, metas};
 
 pub struct Stream {
@@ -16,23 +17,31 @@ pub struct Stream {
     input: VideoInfo,
     output: VideoInfo,
     /// To RGBA, unless the input is that.
-    converter: Option<GLColorConvert>,
+    converter: Option<Converter>,
 }
 
 impl Stream {
     /// It takes over what `old` has on the GPU if that is in the same context, and says whether it did.
     pub fn new(
         context: GLContext,
-        [input, output]: &[gst::Caps; 2],
+        caps: &[gst::Caps; 2],
         old: Option<Self>,
     ) -> Result<(Self, bool), Failure> {
         let kept = old.filter(|old| old.context == context).map(|old| old.gpu);
         let goes_on = kept.is_some();
-        let gpu = kept.map_or_else(|| Gpu::new(Context(context.clone())), Ok)?;
-        let (input_info, output_info) = (VideoInfo::from_caps(input)?, VideoInfo::from_caps(output)?);
-        let converter = (input_info.format() != VideoFormat::Rgba).then(|| GLColorConvert::new(&context));
-        converter.iter().try_for_each(|converter| converter.set_caps(input, output))?;
-        Ok((Self { context, gpu, input: input_info, output: output_info, converter }, goes_on))
+        let gpu =
+            kept.map_or_else(|| Gpu::new(Context(context.clone())), Ok).map_err(|error| match error {
+                Error::Gl(cause) => Error::Gl(format!("{cause}. {}", remedy(&context))),
+                other => other,
+            })?;
+        let (input, output) = (VideoInfo::from_caps(&caps[0])?, VideoInfo::from_caps(&caps[1])?);
+        let converter = (input.format() != VideoFormat::Rgba).then(|| Converter::new(&context, caps));
+        Ok((Self { context, gpu, input, output, converter }, goes_on))
+    }
+
+    /// Whether an input buffer can come out as the output.
+    pub fn can_forward(&self) -> bool {
+        self.converter.is_none()
     }
 
     /// `allocate` gives an output buffer with the input's timing and metas.
@@ -40,43 +49,96 @@ impl Stream {
         &mut self,
         input: gst::Buffer,
         turn: &mut Turn,
-        allocate: impl FnOnce(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
+        allocate: impl Fn(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
     ) -> Result<gst::Buffer, Failure> {
-        let rgba = match &self.converter {
-            Some(converter) => {
-                convert(converter, &input).ok_or(Error::Gl("the conversion to RGBA failed".into()))?
-            }
-            None => input,
-        };
-        if turn.is_idle() {
-            return Ok(rgba);
+        if self.can_forward() && turn.is_idle() {
+            return Ok(input);
         }
+        let output = self.filter(&input, turn, allocate);
+        // Upstream may refill the input once it is dropped, so the GPU must have read it by then. A parent
+        // meta on the output would do, but an encoder would then hold more of a camera's buffers than it has.
+        let finished = self.gpu.finish();
+        drop(input);
+        let (mut output, window) = output?;
+        finished?;
+        turn.mark_regions(&mut output, window);
+        Ok(output)
+    }
+
+    /// Gives the output, and the part of it that was filtered.
+    fn filter(
+        &mut self,
+        input: &gst::Buffer,
+        turn: &mut Turn,
+        allocate: impl Fn(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
+    ) -> Result<(gst::Buffer, Window), Failure> {
+        let described =
+            info::describe(&self.output, PixelFormat::Rgba, info::is_interlaced(input, &self.input));
+        let info = FrameInfo { transfer: info::transfer(&self.input.colorimetry()), ..described };
+        let window = Window { corner: [0, 0], size: [info.width, info.height] };
+        let size = texture_size(input, window.size)?;
+
+        let mut rgba = match &mut self.converter {
+            Some(converter) => converter.convert(input, size)?,
+            None => input.clone(),
+        };
         if let Some(sync) = rgba.meta::<GLSyncMeta>() {
             sync.wait(&self.context);
         }
-        let described =
-            info::describe(&self.output, PixelFormat::Rgba, info::is_interlaced(&rgba, &self.input));
-        let info = FrameInfo { transfer: info::transfer(&self.input.colorimetry()), ..described };
-        let window = Window { corner: [0, 0], size: [info.width, info.height] };
-
-        let mapped = GLVideoFrameRef::from_buffer_ref_readable(&rgba, &self.output)?;
-        let source = Texture { name: mapped.texture_id(0)?, info };
-        let mut output = None;
-        if turn.analyse(Input::Texture(&mut self.gpu, &source), &metas::regions(&rgba, window))?
-            == Outcome::Changed
-        {
-            let output = output.insert(allocate(&rgba)?);
-            let frame = GLVideoFrameRef::from_buffer_ref_writable(output.make_mut(), &self.output)?;
-            let (target, workers) = (Texture { name: frame.texture_id(0)?, info }, turn.workers);
-            turn.stage().apply_texture(&mut self.gpu, &source, &target, workers)?;
-            drop(frame);
-            if let Some(sync) = output.meta::<GLSyncMeta>() {
-                sync.set_sync_point(&self.context);
-            }
+        if size != window.size {
+            rgba =
+                self.draw(&rgba, allocate(&rgba)?, info, |gpu, source, target| gpu.crop(source, target))?;
         }
-        drop(mapped);
-        let mut output = output.unwrap_or(rgba);
-        turn.mark_regions(&mut output, window);
+        let outcome = {
+            let mapped = GLVideoFrameRef::from_buffer_ref_readable(&rgba, &self.output)?;
+            let source = Texture { name: mapped.texture_id(0)?, info };
+            turn.analyse(Input::Texture(&mut self.gpu, &source), &metas::regions(&rgba, window))?
+        };
+        if outcome == Outcome::Changed {
+            let workers = turn.workers;
+            rgba = self.draw(&rgba, allocate(&rgba)?, info, |gpu, source, target| {
+                turn.stage().apply_texture(gpu, source, target, workers)
+            })?;
+        }
+        Ok((rgba, window))
+    }
+
+    /// Has `work` fill the texture of `output` from that of `input`.
+    fn draw(
+        &mut self,
+        input: &gst::BufferRef,
+        mut output: gst::Buffer,
+        info: FrameInfo,
+        work: impl FnOnce(&mut Gpu, &Texture, &Texture) -> gridfx::Result<()>,
+    ) -> Result<gst::Buffer, Failure> {
+        let source = GLVideoFrameRef::from_buffer_ref_readable(input, &self.output)?;
+        let target = GLVideoFrameRef::from_buffer_ref_writable(output.make_mut(), &self.output)?;
+        let [from, to] = [source.texture_id(0)?, target.texture_id(0)?].map(|name| Texture { name, info });
+        work(&mut self.gpu, &from, &to)?;
+        drop(target);
+        if let Some(sync) = output.meta::<GLSyncMeta>() {
+            sync.set_sync_point(&self.context);
+        }
         Ok(output)
+    }
+}
+
+/// The size of a buffer's first texture. One imported from a decoder can be larger than its `picture`.
+fn texture_size(buffer: &gst::BufferRef, picture: [usize; 2]) -> Result<[usize; 2], Error> {
+    let memory = buffer.iter_memories().next().and_then(|memory| memory.downcast_memory_ref::<GLMemory>());
+    let memory = memory.ok_or_else(|| Error::Frame("the buffer holds no texture".into()))?;
+    let size @ [width, height] = [memory.texture_width(), memory.texture_height()].map(|side| side as usize);
+    if width < picture[0] || height < picture[1] {
+        return Err(Error::Frame(format!("the texture is {width}x{height}, which does not match its caps")));
+    }
+    Ok(size)
+}
+
+/// What a user can do about a context that is too old.
+fn remedy(context: &GLContext) -> &'static str {
+    if context.gl_api().contains(gst_gl::GLAPI::GLES2) {
+        "Use the element without `gl` in its name"
+    } else {
+        "Set GST_GL_API=gles2 and GST_GL_PLATFORM=egl, or use the element without `gl` in its name"
     }
 }

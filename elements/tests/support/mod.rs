@@ -39,8 +39,25 @@ pub fn init() {
     static INIT: Once = Once::new();
     INIT.call_once(|| {
         gst::init().unwrap();
+        // `./dev test gstreamer` names the release that it means to test.
+        if let Ok(wanted) = std::env::var("GRIDFX_TEST_GSTREAMER") {
+            let (major, minor, micro, _) = gst::version();
+            assert!(
+                format!("{major}.{minor}.{micro}.").starts_with(&format!("{wanted}.")),
+                "{}",
+                gst::version_string()
+            );
+        }
         gstgridfx::plugin_register_static().unwrap();
     });
+}
+
+/// Every format that the elements take in system memory.
+pub fn formats() -> Vec<VideoFormat> {
+    init();
+    let template = gst::ElementFactory::make("wideportrait").build().unwrap().pad_template("sink").unwrap();
+    let list = template.caps().structure(0).unwrap().get::<gst::List>("format").unwrap();
+    list.iter().map(|name| VideoFormat::from_string(name.get().unwrap())).collect()
 }
 
 /// Someone at the side of a wide view of a dim room.
@@ -169,6 +186,28 @@ impl Rig {
         let output = self.push(encode(picture, &self.info));
         decode(&output, &self.output_info())
     }
+}
+
+/// Has the element's downstream propose `pool`, and say that it holds `min` buffers.
+pub fn propose_pool(element: &gst::Element, pool: Option<gst::BufferPool>, min: u32) {
+    let pad = element.static_pad("src").unwrap();
+    pad.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PUSH, move |_, probed| {
+        let gst::QueryViewMut::Allocation(query) = probed.query_mut().unwrap().view_mut() else {
+            return gst::PadProbeReturn::Ok;
+        };
+        let size = VideoInfo::from_caps(query.get().0.unwrap()).unwrap().size();
+        query.add_allocation_pool(pool.as_ref(), size as u32, min, 0);
+        gst::PadProbeReturn::Handled
+    });
+    pad.mark_reconfigure();
+}
+
+/// The buffers that the element asks upstream for, if it proposes a pool.
+pub fn proposed_minimum(element: &gst::Element) -> Option<u32> {
+    let pad = element.static_pad("sink").unwrap();
+    let mut query = gst::query::Allocation::new(pad.current_caps().as_ref(), true);
+    assert!(pad.query(&mut query));
+    query.allocation_pools().next().map(|(_, _, min, _)| min)
 }
 
 /// An element's result for one picture.
