@@ -4,7 +4,7 @@ use gst::CapsIntersectMode::First;
 use gst::Fraction;
 
 /// The least frame rate that looks fluid. It lets in film's 23.976.
-const FLUID_RATE: Fraction = Fraction::new_raw(24000, 1001);
+pub const FLUID_RATE: Fraction = Fraction::new_raw(24000, 1001);
 
 /// A frame size, and the fastest rate that it comes at.
 #[derive(Clone, Copy, PartialEq)]
