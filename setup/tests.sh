@@ -8,7 +8,7 @@ run_tests() {
   cd "$ROOT"
   cargo fmt --all --check
   cargo clippy --workspace --all-targets --locked -- -D warnings
-  shellcheck -x dev .ci/run setup/*.sh packaging/*.sh
+  shellcheck -x dev .ci/run setup/*.sh packaging/*.sh tests/camera/*
   python_in checks -m ruff check
   python_in checks -m ruff format --check
   python_in checks -m mypy
@@ -16,12 +16,15 @@ run_tests() {
   python_in checks -m pytest -q tests/python
 }
 
-run_rust_tests() {
+build_for_tests() {
   set_up "${TEST_PACKAGES[@]}"
   use_software_gpu
   # With the examples in it, the build has the features that the tests have, so they need no second one.
   build --workspace --lib --examples
+}
 
+run_rust_tests() {
+  build_for_tests
   in_root cargo test --workspace --release --locked "$@"
 }
 

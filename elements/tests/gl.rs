@@ -15,14 +15,20 @@ use gst_video::{
 };
 use support::*;
 
+/// The releases that `./dev test gstreamer` installs are built without OpenGL ES.
+fn has_gles() -> bool {
+    std::env::var_os("GRIDFX_TEST_GSTREAMER").is_none()
+}
+
 /// Desktop GL and GLES. They last as long as the process, since EGL ends a display for all its users.
-static DISPLAYS: LazyLock<[GLDisplay; 2]> = LazyLock::new(|| {
+static DISPLAYS: LazyLock<Vec<GLDisplay>> = LazyLock::new(|| {
     init();
-    [GLAPI::OPENGL3, GLAPI::GLES2].map(|api| {
+    let display = |api| {
         let display = GLDisplay::new();
         display.filter_gl_api(api);
         display
-    })
+    };
+    [GLAPI::OPENGL3].into_iter().chain(has_gles().then_some(GLAPI::GLES2)).map(display).collect()
 });
 
 fn gl_rig(display: &GLDisplay, filters: &str, info: &VideoInfo) -> Rig {
@@ -88,7 +94,8 @@ fn clip(description: &str, width: u32, height: u32) -> Vec<RgbImage> {
 /// Plays a short clip with each of the caps in turn, on both APIs.
 fn compare(description: &str, infos: &[VideoInfo]) {
     let mut cpu = Rig::new(description, &infos[0]);
-    let mut rigs = DISPLAYS.each_ref().map(|display| gl_rig(display, &sibling(description), &infos[0]));
+    let mut rigs: Vec<_> =
+        DISPLAYS.iter().map(|display| gl_rig(display, &sibling(description), &infos[0])).collect();
     for info in infos {
         rigs.iter_mut().chain([&mut cpu]).for_each(|rig| rig.change_to(info));
         let mut changed = false;
@@ -151,6 +158,7 @@ fn smoothed_edges_match_where_motion_is_measured_at_a_smaller_size() {
 
 #[test]
 fn fields_are_kept_apart_as_on_the_cpu() {
+    init();
     let woven = VideoInfo::builder(VideoFormat::Rgba, 480, 270)
         .fps((30, 1))
         .interlace_mode(VideoInterlaceMode::Interleaved);
@@ -286,6 +294,9 @@ fn an_old_context_is_an_error_that_says_so() {
     for (api, variable, version) in
         [("opengl3", "MESA_GL_VERSION_OVERRIDE", "3.3"), ("gles2", "MESA_GLES_VERSION_OVERRIDE", "3.0")]
     {
+        if api == "gles2" && !has_gles() {
+            continue;
+        }
         let mut command = gst_launch(
             &std::env::temp_dir(),
             "videotestsrc num-buffers=1 ! glupload ! gledgedetect ! fakesink",
@@ -301,6 +312,9 @@ fn an_old_context_is_an_error_that_says_so() {
 
 #[test]
 fn opengl_es_is_used_where_desktop_opengl_is_too_old() {
+    if !has_gles() {
+        return;
+    }
     // A sink makes its context before the filter changes state.
     for sink in ["fakesink", "glimagesink"] {
         let pipeline = format!("videotestsrc num-buffers=2 ! glupload ! gledgedetect ! {sink}");
