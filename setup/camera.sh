@@ -46,7 +46,7 @@ fill_camera_machine() {
 
 # boot ARG...: starts the machine, with more arguments for QEMU. It stops when its job ends.
 boot() {
-  timeout "${BOOT_SECONDS:-1800}" qemu-system-x86_64 -cpu max -smp 2 -m 3G -nic none -nographic -no-reboot \
+  timeout "${BOOT_SECONDS:-1800}" qemu-system-x86_64 -cpu max -m 3G -nic none -nographic -no-reboot \
     -kernel "$CACHE/camera/vmlinuz" -initrd "$CACHE/camera/initrd.cpio" \
     -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap "$@" </dev/null
 }
@@ -82,6 +82,6 @@ test_camera() {
   if [ -w /dev/kvm ] && kvm_works; then accelerator=kvm; fi
   say "Booting with $accelerator"
   boot -accel "$accelerator" -append "console=ttyS0 quiet panic=-1 job=\"$job/run\"" |
-    sed -un 's/\r//g; /machine is up/,$p' | tee "$job/log"
+    sed -un 's/\r//g; /machine is up/,/Power down/p' | tee "$job/log"
   grep -q '^All checks passed' "$job/log"
 }

@@ -7,7 +7,7 @@ export HOME=/run XDG_RUNTIME_DIR=/run GST_REGISTRY=/run/registry GST_REGISTRY_FO
 LOG=/run/log
 SMALL=video/x-raw,format=NV12,width=320,height=180
 failures=0
-chmod 700 /run
+chmod go-w /run
 
 # check TITLE COMMAND...
 check() {
@@ -57,8 +57,9 @@ feeds_a_virtual_camera() {
   local status=0
   gst-launch-1.0 -v v4l2src ! wideportrait ! hdrnetenhance ! video/x-raw,format=YUY2 ! \
     identity drop-allocation=true ! v4l2sink device=/dev/video10 sync=false >/run/feeder 2>&1 &
-  wait_for grep -q 'v4l2sink0.GstPad:sink: caps' /run/feeder && wait_for opens "$BEST" v4l2src device=/dev/video10 ! fakesink &&
-    opens "$BEST" v4l2src device=/dev/video10 ! filesink location=/run/frames &&
+  # The device has a format once the first frame has been written.
+  wait_for grep -q 640x480 /sys/class/video4linux/video10/format &&
+    plays v4l2src device=/dev/video10 num-buffers=3 ! filesink location=/run/frames &&
     [ "$(stat -c %s /run/frames)" = $((3 * 640 * 480 * 2)) ] || status=1
   kill $! || {
     status=1
