@@ -83,6 +83,8 @@ start_pipewire() {
     >/run/.config/pipewire/pipewire.conf.d/webcam.conf
   pipewire >/run/pipewire.log 2>&1 &
   wait_for has_pipewire_camera
+  # WirePlumber exits without the folders of logind.
+  mkdir -p /run/systemd/{seats,sessions,users}
   wireplumber >>/run/pipewire.log 2>&1 &
   wait_for has_default_camera
 }
