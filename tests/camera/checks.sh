@@ -30,7 +30,7 @@ opens() {
   plays "$2" name=camera num-buffers=3 "${@:3}" || return
   caps=$(grep 'camera.GstPad:src: caps' $LOG | tail -n 1)
   for field in width height framerate; do
-    mode+=("$(sed -E "s/.* $field=\([a-z]+\)([0-9]+).*/\1/" <<<"$caps")")
+    mode+=("$(sed -E "s/.* $field=\([a-z]+\)([0-9/]+).*/\1/; s,/1$,," <<<"$caps")")
   done
   echo "It opened ${mode[0]}x${mode[1]}@${mode[2]}" >>$LOG
   [ "${mode[0]}x${mode[1]}@${mode[2]}" = "$1" ]
@@ -99,7 +99,7 @@ Xvfb :0 -screen 0 1280x720x24 -nolisten tcp >/run/xvfb.log 2>&1 &
 gst-launch-1.0 --version | sed -n 2p
 wait_for test -S /tmp/.X11-unix/X0
 
-# The webcam has 320x180 at 60, 640x360 at 40, 640x480 at 25, 1280x720 at 10, 1920x1080 at 5 and 4K at 2.
+# The webcam has 320x180 at 60, 640x360 at 40, 640x480 at 25, 1280x720 at 12.5, 1920x1080 at 5 and 4K at 2.
 BEST=640x480@25
 check "the headline line shows the largest fluid mode" shows_in 'XImage|GLImage' v4l2src ! wideportrait ! autovideosink
 check "so does a chain" opens $BEST v4l2src ! queue ! wideportrait ! hdrnetenhance ! rsedgedetect ! ximagesink
@@ -107,7 +107,7 @@ check "so does a GL element" opens $BEST v4l2src ! glupload ! glwideportrait ! g
 check "a mode that is asked for before is granted" opens 1920x1080@5 v4l2src ! video/x-raw,width=1920 ! wideportrait ! fakesink
 check "a mode that is asked for after is granted" opens 1920x1080@5 v4l2src ! wideportrait ! video/x-raw,width=1920 ! fakesink
 check "a rate that is asked for is granted" opens 320x180@60 v4l2src ! wideportrait ! video/x-raw,framerate=60/1 ! fakesink
-check "with no fluid mode, the fastest is taken" opens 1280x720@10 v4l2src ! 'video/x-raw,width=[1280,4096]' ! wideportrait ! fakesink
+check "with no fluid mode, the fastest is taken" opens 1280x720@25/2 v4l2src ! 'video/x-raw,width=[1280,4096]' ! wideportrait ! fakesink
 check "a capture card stays at 60" opens 1280x720@60 v4l2src device=/dev/video1 ! wideportrait ! fakesink
 
 for element in wideportrait "hdrnetenhance strength=0" "rsedgedetect strength=0" "wideportrait ! queue ! hdrnetenhance strength=0" \
