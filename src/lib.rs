@@ -48,6 +48,7 @@ mod geometry;
 #[cfg(feature = "gl")]
 pub mod gl;
 mod inference;
+mod per_process;
 pub mod portrait;
 mod simd;
 mod temporal;

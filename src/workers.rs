@@ -1,62 +1,94 @@
+//! The threads that effects share.
+
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, mpsc};
 
 use fearless_simd::Level;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::per_process::{Owner, PerProcess};
+
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
-/// Shared by every stream, and not rayon's global pool, which belongs to the application. The caller
-/// works too, and a thread for its core would only wake to look for work and get in its way.
-static HELPERS: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPoolBuilder::new()
-        .num_threads((*CORES - 1).max(1))
-        .thread_name(|index| format!("gridfx-{index}"))
-        .build()
-        .expect("cannot start worker threads")
-});
+static POOL: PerProcess<Pool> = PerProcess::new();
 
-/// Callers that are at work for any stream, and jobs in the pool. While a core is free, so is a helper.
-static BUSY: AtomicUsize = AtomicUsize::new(0);
+/// The helper threads of every stream. They are not rayon's global pool, which belongs to the application.
+#[derive(Default)]
+struct Pool {
+    helpers: OnceLock<ThreadPool>,
+    /// The number of callers at work for any stream, and of jobs in the pool. While a core is free, so is a helper.
+    busy: AtomicUsize,
+}
 
-/// One of them.
-struct Busy;
-
-impl Busy {
-    fn at_any_cost() -> Self {
-        BUSY.fetch_add(1, Relaxed);
-        Self
+impl Pool {
+    /// One thread fewer than the cores. The caller works too, and a thread for its core would get in its way.
+    fn helpers(&self) -> &ThreadPool {
+        self.helpers.get_or_init(|| {
+            #[cfg(unix)]
+            finish_jobs_before_forks();
+            ThreadPoolBuilder::new()
+                .num_threads((*CORES - 1).max(1))
+                .thread_name(|index| format!("gridfx-{index}"))
+                .build()
+                .expect("cannot start worker threads")
+        })
     }
 
-    /// A helper that had to wait for a core would only keep its caller waiting too.
-    fn if_a_core_is_free() -> Option<Self> {
-        BUSY.fetch_update(Relaxed, Relaxed, |busy| (busy < (*CORES).max(2)).then_some(busy + 1))
-            .ok()
-            .map(|_| Self)
+    fn claim_core(&'static self) -> Claim {
+        self.busy.fetch_add(1, Relaxed);
+        Claim(self)
+    }
+
+    /// A claim on a core, if one is free. A helper that had to wait would only keep its caller waiting too.
+    fn claim_free_core(&'static self) -> Option<Claim> {
+        let claim = |busy| (busy < (*CORES).max(2)).then_some(busy + 1);
+        self.busy.fetch_update(Relaxed, Relaxed, claim).ok().map(|_| Claim(self))
     }
 }
 
-impl Drop for Busy {
+/// A core that is counted as busy until this is dropped.
+struct Claim(&'static Pool);
+
+impl Drop for Claim {
     fn drop(&mut self) {
-        BUSY.fetch_sub(1, Relaxed);
+        self.0.busy.fetch_sub(1, Relaxed);
     }
+}
+
+thread_local! {
+    /// A token that each job started by this thread holds until it ends.
+    static STARTED_JOBS: Arc<()> = Arc::default();
+}
+
+/// Makes a thread that forks wait for the jobs that it has started, so that its effects are whole in the child.
+#[cfg(unix)]
+fn finish_jobs_before_forks() {
+    extern "C" fn wait() {
+        while STARTED_JOBS.try_with(Arc::strong_count).is_ok_and(|holders| holders > 1) {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+    }
+    // SAFETY: the handler runs in the parent before the fork, and does not unwind.
+    unsafe { libc::pthread_atfork(Some(wait), None, None) };
 }
 
 /// Calls `work` with the number of each thread, and with a function that brings in helpers for the cores
 /// that have come free. It is not generic, so that each kernel is compiled once.
 #[inline(never)]
-fn on_threads(most: usize, work: &(dyn Fn(usize, &mut dyn FnMut()) + Sync)) {
-    let _caller = Busy::at_any_cost();
-    if most <= 1 {
+fn on_threads(max_threads: usize, work: &(dyn Fn(usize, &mut dyn FnMut()) + Sync)) {
+    let pool = POOL.get();
+    let _caller = pool.claim_core();
+    if max_threads <= 1 {
         return work(0, &mut || ());
     }
-    HELPERS.in_place_scope(|scope| {
+    pool.helpers().in_place_scope(|scope| {
         let mut threads = 1;
         work(0, &mut || {
-            while threads < most
-                && let Some(helper) = Busy::if_a_core_is_free()
+            while threads < max_threads
+                && let Some(helper) = pool.claim_free_core()
             {
                 let thread = threads;
                 threads += 1;
@@ -165,34 +197,46 @@ impl Workers {
     /// Starts `work` beside the caller, or does it at once if there is only one thread.
     pub(crate) fn start<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
         let (sender, receiver) = mpsc::sync_channel(1);
-        // A panic that reached rayon would abort the process.
-        let busy = Busy::at_any_cost();
+        let pool = POOL.get();
+        let (busy, started) = (pool.claim_core(), STARTED_JOBS.with(Arc::clone));
         let job = move || {
+            // A panic that reached rayon would abort the process.
             let result = catch_unwind(AssertUnwindSafe(work));
             drop(busy);
             drop(sender.send(result));
+            drop((sender, started));
         };
         if self.threads > 1 {
-            HELPERS.spawn(job)
+            pool.helpers().spawn(job)
         } else {
             job()
         }
-        Pending(receiver)
+        Pending { result: receiver, owner: Owner::current() }
     }
 }
 
-pub(crate) struct Pending<T>(mpsc::Receiver<std::thread::Result<T>>);
+/// The result of a job that has been started.
+pub(crate) struct Pending<T> {
+    result: mpsc::Receiver<std::thread::Result<T>>,
+    owner: Owner,
+}
 
 impl<T> Pending<T> {
     pub(crate) fn wait(self) -> T {
-        self.0.recv().expect("a job always reports").unwrap_or_else(|panic| resume_unwind(panic))
+        let result = self.receive().expect("another thread forked the process in the middle of this job");
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// The result, unless it has been taken. A forked child does not wait, for no thread is at work on it.
+    fn receive(&self) -> Option<std::thread::Result<T>> {
+        if self.owner.is_current() { self.result.recv().ok() } else { self.result.try_recv().ok() }
     }
 }
 
 impl<T> Drop for Pending<T> {
-    /// No job may outlive its stream: the process might exit under it.
+    /// Waits for the job. None may outlive its stream: the process might exit under it.
     fn drop(&mut self) {
-        drop(self.0.recv());
+        drop(self.receive());
     }
 }
 
