@@ -9,16 +9,16 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 pub enum Error {
     #[error(
-        "Cannot load ONNX Runtime from {path}: {cause}. Run `./dev install`, or set \
-         GRIDFX_DATA_DIR to a folder that holds it"
+        "Cannot load ONNX Runtime from {path}: {cause}. {advice}, or set GRIDFX_DATA_DIR to a folder \
+         that holds it"
     )]
-    Runtime { path: PathBuf, cause: String },
+    Runtime { path: PathBuf, cause: String, advice: &'static str },
 
     #[error(
-        "Cannot find the model {name} in {searched}. Install its package or run `./dev install`, \
-         or set GRIDFX_DATA_DIR to a folder that holds it"
+        "Cannot find the model {name} in {searched}. {advice}, or set GRIDFX_DATA_DIR to a folder \
+         that holds it"
     )]
-    ModelNotInstalled { name: String, searched: String },
+    ModelNotInstalled { name: String, searched: String, advice: &'static str },
 
     #[error(
         "Cannot use the model {name}: {cause}. Set model-file to a suitable ONNX file, or leave it \

@@ -34,14 +34,44 @@ fn only_networks_need_the_runtime() {
     };
     assert!(run("wideportrait method=none k1=-0.1").status.success());
     let message = clean_error(run("wideportrait"));
-    assert!(message.contains("face-detector.onnx") && message.contains("./dev install"), "{message}");
+    assert!(message.contains("face-detector.onnx") && message.contains("GRIDFX_DATA_DIR"), "{message}");
 
     std::fs::write(folder.path().join("face-detector.onnx"), "").unwrap();
     for _missing_then_foreign in 0..2 {
         let message = clean_error(run("wideportrait"));
-        assert!(message.contains("libonnxruntime") && message.contains("./dev install"), "{message}");
+        assert!(message.contains("libonnxruntime") && message.contains("GRIDFX_DATA_DIR"), "{message}");
         std::fs::write(folder.path().join("libonnxruntime.so"), "some text").unwrap();
     }
+}
+
+#[test]
+fn the_advice_for_a_missing_file_fits_the_installer() {
+    let home = tempfile::tempdir().unwrap();
+    let (plugins, dpkg) = (home.path().join("gstreamer-1.0/plugins"), home.path().join("dpkg"));
+    std::fs::create_dir_all(&plugins).unwrap();
+    std::fs::create_dir_all(dpkg.join("info")).unwrap();
+    let built = std::env::current_exe().unwrap().with_file_name("libgstgridfx.so");
+    let plugin = plugins.join("libgstgridfx.so");
+    std::fs::copy(built, &plugin).unwrap();
+    let check = |user_data: &std::path::Path, advice: &str| {
+        // The first lacks its model, and the second the runtime.
+        for element in ["wideportrait", "hdrnetenhance"] {
+            let mut command = gst_launch(home.path(), &pipeline(element));
+            command
+                .env("GRIDFX_DATA_DIR", home.path())
+                .env("XDG_DATA_HOME", user_data)
+                .env("DPKG_ADMINDIR", &dpkg);
+            command.env("GST_PLUGIN_PATH", &plugins).env("GST_REGISTRY", home.path().join("registry.bin"));
+            let message = clean_error(command.output().unwrap());
+            assert!(message.contains(advice), "{message}");
+            assert_eq!(message.contains("./dev"), advice.contains("./dev"), "{message}");
+        }
+    };
+    check(home.path(), "./dev install");
+    check(&dpkg, "Install gridfx's runtime and models");
+    std::fs::write(dpkg.join("info/gstreamer1.0-gridfx.list"), format!("/.\n{}\n", plugin.display()))
+        .unwrap();
+    check(&dpkg, "gstreamer1.0-gridfx");
 }
 
 #[test]

@@ -1,6 +1,8 @@
+//! The choice of provider that an effect is given.
+
 use std::sync::{Arc, Mutex};
 
-use super::Provider;
+use super::provider::Provider;
 use crate::Workers;
 
 /// Where an effect's networks are to run, and a record of where they do.
@@ -24,12 +26,13 @@ pub struct Placement {
 }
 
 impl Engine {
-    /// `device_id` counts the provider's devices from 0. A large network on the CPU starts with as many threads as `workers`.
+    /// `device_id` counts the provider's devices from 0. A large network on the CPU keeps as many threads
+    /// as `workers` has.
     pub fn new(provider: Provider, device_id: u32, workers: Workers) -> Self {
         Self { provider, device_id, workers, placements: Arc::default() }
     }
 
-    /// One for each network that has been loaded with this engine.
+    /// The placement of each network that has been loaded with this engine.
     pub fn placements(&self) -> Vec<Placement> {
         self.placements.lock().unwrap().clone()
     }

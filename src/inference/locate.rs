@@ -1,20 +1,15 @@
-//! Finds the runtime, its providers and the installed models.
+//! The folders that gridfx is installed in, and what to do when a file is missing from them.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use once_cell::sync::OnceCell;
-use ort::environment::Environment;
-use ort::logging::LogLevel;
-
-use super::Provider;
+use super::mappings::own_file;
 use crate::{Error, Result};
 
-/// An installer names, at build time, a data folder that is not a standard one.
+/// A data folder that is not a standard one, named by an installer at build time.
 const INSTALLED_DATA: Option<&str> = option_env!("GRIDFX_INSTALLED_DATA");
 
 /// `GRIDFX_DATA_DIR` alone if it is set; else the user's data folder, the installer's, then the system's.
-fn data_folders() -> Vec<PathBuf> {
+pub fn data_folders() -> Vec<PathBuf> {
     if let Some(folder) = std::env::var_os("GRIDFX_DATA_DIR") {
         return vec![folder.into()];
     }
@@ -27,49 +22,69 @@ fn data_folders() -> Vec<PathBuf> {
         .collect()
 }
 
-fn find(name: &str) -> Option<PathBuf> {
+/// The user's cache. With no home there is none: what others can write to must not be trusted.
+pub fn cache_folder() -> Option<PathBuf> {
+    dirs::cache_dir().map(|folder| folder.join("gridfx"))
+}
+
+pub fn find(name: &str) -> Option<PathBuf> {
     data_folders().into_iter().map(|folder| folder.join(name)).find(|path| path.exists())
 }
 
 pub fn installed_model(name: &str) -> Result<PathBuf> {
     find(name).ok_or_else(|| {
         let folders: Vec<_> = data_folders().iter().map(|folder| folder.display().to_string()).collect();
-        Error::ModelNotInstalled { name: name.into(), searched: folders.join(", ") }
+        let advice = Installer::detect().model_advice();
+        Error::ModelNotInstalled { name: name.into(), searched: folders.join(", "), advice }
     })
 }
 
-pub struct Runtime {
-    pub environment: Environment,
-    library: PathBuf,
+/// What put this copy of gridfx where it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Installer {
+    /// `./dev install`.
+    Dev,
+    Dpkg,
+    /// Meson, another system's package, or an application that links gridfx in.
+    Other,
 }
 
-impl Runtime {
-    /// Loads it on first use. A failure is not remembered, so installing it cures a live process.
-    pub fn get() -> Result<&'static Self> {
-        static RUNTIME: OnceCell<Runtime> = OnceCell::new();
-        RUNTIME.get_or_try_init(|| {
-            let name = format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}");
-            let path = find(&name)
-                .unwrap_or_else(|| data_folders().into_iter().next().unwrap_or_default().join(name));
-            let failed = |cause: String| Error::Runtime { path: path.clone(), cause };
-            let library = path.canonicalize().map_err(|error| failed(error.to_string()))?;
-            let builder = ort::init_from(&library).map_err(|error| failed(error.to_string()))?;
-            let builder = builder.with_name("gridfx").with_telemetry(false);
-            let environment = builder.build().map_err(|error| failed(error.to_string()))?;
-            // Failures come back as errors. It would print them too, even those that `auto` expects.
-            environment.set_log_level(LogLevel::Fatal);
-            Ok(Self { environment, library })
-        })
+impl Installer {
+    pub fn detect() -> Self {
+        let Some(own) = own_file() else { return Self::Other };
+        let is_own = |path: &Path| path.canonicalize().is_ok_and(|path| path == own);
+        let dpkg = PathBuf::from(std::env::var_os("DPKG_ADMINDIR").unwrap_or("/var/lib/dpkg".into()));
+        let packaged =
+            std::fs::read_to_string(dpkg.join("info/gstreamer1.0-gridfx.list")).unwrap_or_default();
+        if packaged.lines().any(|line| is_own(line.as_ref())) {
+            Self::Dpkg
+        } else if dirs::data_dir().is_some_and(|it| is_own(&it.join("gstreamer-1.0/plugins/libgstgridfx.so")))
+        {
+            Self::Dev
+        } else {
+            Self::Other
+        }
     }
 
-    /// The runtime looks for CUDA's and TensorRT's beside itself. WebGPU's may be in a data folder too.
-    pub fn provider_library(&self, provider: Provider) -> ort::Result<PathBuf> {
-        let name = format!("{DLL_PREFIX}onnxruntime_providers_{provider}{DLL_SUFFIX}");
-        let beside = self.library.with_file_name(&name);
-        let found = Some(beside.clone()).filter(|path| path.exists());
-        found.or_else(|| find(&name).filter(|_| provider == Provider::WebGpu)).ok_or_else(|| {
-            let option = if provider == Provider::WebGpu { "" } else { "GRIDFX_CUDA=1 " };
-            ort::Error::new(format!("{} is missing; `{option}./dev install` installs it", beside.display()))
-        })
+    pub fn runtime_advice(self) -> &'static str {
+        match self {
+            Self::Dev => "Run `./dev install` again",
+            Self::Dpkg => "Reinstall the package gstreamer1.0-gridfx",
+            Self::Other => "Install gridfx's runtime and models",
+        }
+    }
+
+    fn model_advice(self) -> &'static str {
+        match self {
+            Self::Dpkg => "Install its package (gridfx-models-non-commercial, or gstreamer1.0-gridfx again)",
+            _ => self.runtime_advice(),
+        }
+    }
+
+    pub fn cuda_advice(self) -> &'static str {
+        match self {
+            Self::Dev => "Run `GRIDFX_CUDA=1 ./dev install`",
+            _ => "Set GRIDFX_DATA_DIR to a folder with the models and ONNX Runtime's build for CUDA",
+        }
     }
 }

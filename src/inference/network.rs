@@ -1,18 +1,26 @@
+//! A model as one stream uses it.
+
+use std::sync::Arc;
+
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
 use super::binding::Binding;
-use super::session::{Request, Shared};
-use super::{Engine, Model, Provider, Signature, Size};
+use super::engine::Engine;
+use super::model::Model;
+use super::provider::Provider;
+use super::request::Request;
+use super::session::Session;
+use super::spec::Signature;
 use crate::{Error, Result, Workers};
 
-/// What the sizes that a model leaves open are until an input is reshaped.
+/// The length of each side that a model leaves open, until its input is reshaped.
 const FIRST_SIDE: usize = 64;
 
 /// A model whose tensors have been checked, with inputs and outputs of its own. They are numbered as in
 /// the signature, and the inputs start at zero.
 pub struct Network {
     binding: Binding,
-    shared: Shared,
+    session: Arc<Session>,
     request: Request,
     signature: &'static Signature,
 }
@@ -20,29 +28,73 @@ pub struct Network {
 impl Network {
     pub fn load(engine: &Engine, model: Model, signature: &'static Signature) -> Result<Self> {
         let request = Request::new(engine, model, signature.size)?;
-        let shared = request.share(signature)?;
-        let mut binding =
-            Binding::new(&shared, signature, FIRST_SIDE).map_err(|error| request.unusable(error))?;
-        let provider = shared.placement.provider;
-        if provider != Provider::Cpu {
-            // A GPU compiles its programs at the first run, and may find only then that it cannot.
-            binding.run(&shared).map_err(|error| Error::Provider { provider, cause: error.to_string() })?;
+        let session = request.session(signature)?;
+        let binding = Binding::new(&session, signature, FIRST_SIDE)
+            .map_err(|error| request.options.source.unusable(error))?;
+        let mut network = Self { binding, session, request, signature };
+        // TensorRT would take minutes over an engine for a shape that no frame has.
+        if !network.needs_engine_per_shape() {
+            network.warm_up()?;
         }
-        engine.record(&shared.placement);
-        Ok(Self { binding, shared, request, signature })
+        engine.record(&network.session.placement);
+        Ok(network)
+    }
+
+    /// A network for another stream. It shares the session, and starts with a copy of the inputs.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no effect shares its networks yet"))]
+    pub fn fork(&self) -> Result<Self> {
+        let binding = self.binding.fork().map_err(|error| self.failed(&error))?;
+        let (session, request) = (self.session.clone(), self.request.clone());
+        Ok(Self { binding, session, request, signature: self.signature })
+    }
+
+    /// Readies a GPU for the inputs' present shapes, so that the first frame does not wait for it. A GPU
+    /// compiles its programs at the first run, and may find only then that it cannot. The CPU needs nothing.
+    pub fn warm_up(&mut self) -> Result<()> {
+        let provider = self.session.placement.provider;
+        if provider == Provider::Cpu || self.binding.is_bound() {
+            return Ok(());
+        }
+        self.renew_session()?;
+        self.binding
+            .run(&self.session)
+            .map_err(|error| Error::Provider { provider, cause: error.to_string() })
+    }
+
+    /// Whether each new shape costs an engine, which can take minutes to build.
+    pub fn needs_engine_per_shape(&self) -> bool {
+        self.session.placement.provider == Provider::TensorRt
+            && !self.signature.has_fixed_shapes(&self.session.inner.read().unwrap())
+    }
+
+    /// Takes another session if this one is a parent process's, or has an engine for other shapes. Building
+    /// a second engine in it would stall the streams that use the first.
+    fn renew_session(&mut self) -> Result<()> {
+        let mut request = None;
+        if self.session.inner.is_inherited() {
+            request = Some(self.request.clone());
+        } else if !self.binding.is_bound() && self.needs_engine_per_shape() {
+            request.insert(self.request.clone()).options.shapes = self.binding.shapes();
+        }
+        if let Some(request) = request {
+            self.binding.unbind();
+            self.session = request.session(self.signature)?;
+            self.request = request;
+        }
+        Ok(())
     }
 
     pub fn unusable(&self, cause: String) -> Error {
-        self.request.unusable(cause)
+        self.request.options.source.unusable(cause)
     }
 
     fn failed(&self, error: &ort::Error) -> Error {
-        Error::Inference { name: self.shared.placement.network.clone(), cause: error.to_string() }
+        Error::Inference { name: self.session.placement.network.clone(), cause: error.to_string() }
     }
 
     /// The width and height of an input image, if the model fixes them.
     pub fn fixed_size(&self, input: usize) -> Option<[usize; 2]> {
-        match self.signature.inputs[input].find(self.shared.session.read().unwrap().inputs()) {
+        match self.signature.inputs[input].find(self.session.inner.read().unwrap().inputs()) {
             Some(&[.., height @ 1..=i64::MAX, width @ 1..=i64::MAX]) => {
                 Some([width as usize, height as usize])
             }
@@ -66,17 +118,10 @@ impl Network {
         self.binding.outputs[index].extract_array().into_dimensionality().expect("as many axes as its spec")
     }
 
-    /// Only a large network on the CPU uses more than the calling thread.
-    pub fn run(&mut self, workers: Workers) -> Result<()> {
-        if self.signature.size == Size::Large
-            && self.shared.placement.provider == Provider::Cpu
-            && std::mem::replace(&mut self.request.threads, workers.threads()) != workers.threads()
-            && self.request.is_current()
-            && let Ok(shared) = self.request.share(self.signature)
-        {
-            self.binding.unbind();
-            self.shared = shared;
-        }
-        self.binding.run(&self.shared).map_err(|error| self.failed(&error))
+    /// Runs the network. A large one on the CPU uses the threads that it was loaded with, and any other only
+    /// the caller's.
+    pub fn run(&mut self, _workers: Workers) -> Result<()> {
+        self.renew_session()?;
+        self.binding.run(&self.session).map_err(|error| self.failed(&error))
     }
 }

@@ -10,6 +10,7 @@ pub struct TensorSpec {
     pub shape: &'static [i64],
 }
 
+/// The amount of work in a network's run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Size {
     /// One thread runs it in less time than a GPU takes to answer.
@@ -58,6 +59,11 @@ impl Signature {
             [self.inputs, self.outputs].map(|specs| specs.iter().map(wanted).collect::<Vec<_>>().join(", "));
         let found = [inputs, outputs].map(|outlets| outlets.iter().map(found).collect::<Vec<_>>().join(", "));
         Err(format!("expected {}, but found {}", wanted.join(" -> "), found.join(" -> ")))
+    }
+
+    /// Whether a model that has passed the check fixes all of its inputs' sizes.
+    pub(super) fn has_fixed_shapes(&self, session: &Session) -> bool {
+        self.input_shapes(session, 1) == self.input_shapes(session, 2)
     }
 
     /// The inputs' shapes in a model that has passed the check, with `side` for each size that is left open.

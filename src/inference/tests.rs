@@ -1,4 +1,4 @@
-//! Every model that is shipped, on WebGPU beside the CPU. A software driver stands in for the GPU.
+//! Networks on the CPU and on WebGPU. A software driver stands in for the GPU.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use ndarray::{ArrayD, IxDyn};
 use ort::session::Session;
 use ort::value::Outlet;
 
-use super::locate::Runtime;
+use super::runtime::Runtime;
 use super::{Engine, Model, Network, Provider, Signature, Size, TensorSpec};
 use crate::Workers;
 
@@ -74,5 +74,94 @@ fn webgpu_runs_all_of_each_model_and_agrees_with_the_cpu() {
             assert!(errors.iter().all(|&error| error <= 1e-3), "{}", path.display());
             assert!(cpu.iter().any(|value| value.abs() > 0.01), "{} shows nothing", path.display());
         }
+    }
+}
+
+fn edge_model(quality: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("models/edges/edges-{quality}.onnx"))
+}
+
+fn load(path: &Path, provider: Provider) -> crate::Result<Network> {
+    let engine = Engine::new(provider, 0, Workers::new(2));
+    Network::load(&engine, Model::File(path), own_signature(&edge_model("fast")))
+}
+
+/// The output for an input of noise.
+fn infer(network: &mut Network, seed: u32) -> ArrayD<f32> {
+    network.input::<IxDyn>(0).iter_mut().zip(0..).for_each(|(value, at)| *value = hash(seed, at, 0));
+    network.run(Workers::default()).unwrap();
+    network.output::<IxDyn>(0).to_owned()
+}
+
+#[test]
+fn a_fork_has_its_own_tensors_and_needs_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.onnx");
+    for provider in [Provider::Cpu, Provider::WebGpu] {
+        std::fs::copy(edge_model("fast"), &path).unwrap();
+        let mut first = load(&path, provider).unwrap();
+        std::fs::remove_file(&path).unwrap();
+        first.reshape(0, &[1, 3, 32, 48]).unwrap();
+        let expected = infer(&mut first, 1);
+        let mut second = std::thread::scope(|scope| scope.spawn(|| first.fork()).join()).unwrap().unwrap();
+        second.run(Workers::new(1)).unwrap();
+        assert_eq!(second.output::<IxDyn>(0), expected);
+        assert_ne!(infer(&mut second, 2), expected);
+        first.run(Workers::new(1)).unwrap();
+        assert_eq!(first.output::<IxDyn>(0), expected);
+    }
+}
+
+#[test]
+fn warming_up_runs_a_gpu_at_the_new_shape() {
+    let mut network = load(&edge_model("fast"), Provider::WebGpu).unwrap();
+    network.reshape(0, &[1, 3, 32, 48]).unwrap();
+    network.warm_up().unwrap();
+    assert_eq!(network.output::<IxDyn>(0).shape(), [1, 1, 32, 48]);
+}
+
+#[test]
+fn a_replaced_file_is_loaded_again_even_with_the_same_size_and_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.onnx");
+    let write = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        std::fs::File::open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    };
+    let mut bytes = std::fs::read(edge_model("fast")).unwrap();
+    write(&bytes);
+    let mut old = load(&path, Provider::Cpu).unwrap();
+    let expected = infer(&mut old, 1);
+    // The middle of the file is weights.
+    let middle = bytes.len() / 2;
+    bytes[middle..middle + 64].fill(0);
+    write(&bytes);
+    assert!(infer(&mut load(&path, Provider::Cpu).unwrap(), 1) != expected);
+    assert!(infer(&mut old, 1) == expected);
+}
+
+#[test]
+fn a_slow_file_does_not_stall_other_webgpu_streams() {
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("slow.onnx");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let mut live = load(&edge_model("fast"), Provider::WebGpu).unwrap();
+    std::thread::scope(|scope| {
+        let loading = scope.spawn(|| load(&pipe, Provider::WebGpu));
+        // This returns once the loader has opened the pipe, and is waiting for its bytes.
+        let mut writer = std::fs::File::create(&pipe).unwrap();
+        let (sender, frames) = std::sync::mpsc::channel();
+        scope.spawn(move || sender.send(infer(&mut live, 1)));
+        let frame = frames.recv_timeout(std::time::Duration::from_secs(120));
+        std::io::Write::write_all(&mut writer, &std::fs::read(edge_model("fast")).unwrap()).unwrap();
+        drop(writer);
+        assert_eq!(frame.unwrap(), infer(&mut loading.join().unwrap().unwrap(), 1));
+    });
+}
+
+#[test]
+fn only_webgpu_takes_turns() {
+    for provider in [Provider::Cpu, Provider::Cuda, Provider::TensorRt] {
+        assert!(provider.lock().is_none(), "{provider}");
     }
 }
