@@ -44,7 +44,8 @@ fn case<E: Effect>(name: &'static str, settings: E::Settings) -> Case {
             Timing { first: start.elapsed().as_secs_f64() * 1e3, analyse: 0.0, apply: 0.0, slowest: 0.0 };
         for frame in playback(clip) {
             let analyse = milliseconds(|| effect.analyse(&frame.view(), &settings, &context).unwrap());
-            let apply = milliseconds(|| effect.apply(&frame.view(), &mut target.view_mut(), workers));
+            let apply =
+                milliseconds(|| effect.apply(&frame.view(), &mut target.view_mut(), workers).unwrap());
             timing.analyse += analyse / FRAMES as f64;
             timing.apply += apply / FRAMES as f64;
             timing.slowest = timing.slowest.max(analyse + apply);

@@ -21,9 +21,13 @@ def arguments(description: str | None, **defaults: str) -> argparse.ArgumentPars
     return parser
 
 
-def play(pipeline: Gst.Pipeline, tick: Callable[[], None] = lambda: None) -> None:
-    """Plays to the end, or until Ctrl+C, and calls `tick` ten times a second."""
-    wanted = Gst.MessageType.EOS | Gst.MessageType.ERROR | Gst.MessageType.LATENCY
+def play(
+    pipeline: Gst.Pipeline,
+    tick: Callable[[], None] = lambda: None,
+    on_element: Callable[[Gst.Structure], None] = lambda _: None,
+) -> None:
+    """Plays to the end or Ctrl+C. Calls `tick` ten times a second and `on_element` for elements' messages."""
+    wanted = Gst.MessageType.EOS | Gst.MessageType.ERROR | Gst.MessageType.LATENCY | Gst.MessageType.ELEMENT
     pipeline.set_state(Gst.State.PLAYING)
     try:
         while True:
@@ -32,6 +36,8 @@ def play(pipeline: Gst.Pipeline, tick: Callable[[], None] = lambda: None) -> Non
                 tick()
             elif message.type == Gst.MessageType.LATENCY:
                 pipeline.recalculate_latency()
+            elif message.type == Gst.MessageType.ELEMENT:
+                on_element(message.get_structure())
             elif message.type == Gst.MessageType.ERROR:
                 sys.exit(message.parse_error()[0].message)
             else:

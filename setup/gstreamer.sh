@@ -2,7 +2,7 @@
 # Tests on other releases of GStreamer than the system's, from conda-forge.
 
 # The test programs that depend on how GStreamer behaves, and need no plugin that conda-forge lacks.
-PORTABLE_TESTS=(allocation buffers camera gl latency negotiation on_air privacy)
+PORTABLE_TESTS=(allocation buffers camera faces gl latency negotiation on_air privacy scene)
 
 fill_gstreamer() {
   local version=${1#gstreamer-}
@@ -11,7 +11,7 @@ fill_gstreamer() {
   # It installs only into a folder that it has made.
   rmdir "$CACHE/$1"
   micromamba create --yes --quiet --prefix "$CACHE/$1" --override-channels --channel conda-forge \
-    {gstreamer,gst-plugins-base,gst-plugins-good}"=$version" ||
+    {gstreamer,gst-plugins-base,gst-plugins-good,gst-plugins-bad}"=$version" ||
     fail "Cannot install GStreamer $version. 'micromamba search -c conda-forge gstreamer' lists the releases."
 }
 

@@ -50,6 +50,7 @@ pub mod gl;
 mod inference;
 mod per_process;
 pub mod portrait;
+mod scene;
 mod simd;
 mod temporal;
 #[cfg(test)]
@@ -57,9 +58,11 @@ mod testing;
 mod warp;
 mod workers;
 
-pub use effect::{Context, Effect, Outcome};
+pub use effect::{Context, Effect, Filter, Outcome, Report, StreamFormat};
 pub use error::{Error, Result};
+pub use face::Face;
 pub use geometry::Rect;
 pub use glam::{Vec2, Vec3, vec2, vec3};
 pub use inference::{Engine, Placement, Provider};
+pub use scene::Scene;
 pub use workers::Workers;

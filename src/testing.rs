@@ -1,10 +1,20 @@
 //! Pictures and property-test inputs for the unit tests.
 
+use std::time::Duration;
+
 pub use gridfx_scenes::{hash, texture};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::frame::{Depth, Frame, FrameBuf, FrameInfo, PixelFormat, Plane, Range};
+use crate::Workers;
+use crate::effect::Analysis;
+use crate::frame::{Depth, Frame, FrameBuf, FrameInfo, Orientation, PixelFormat, Plane, Preview, Range};
+use crate::scene::{Picture, Scene, ShotDetector};
+
+pub const ORIENTATIONS: [Orientation; 8] = {
+    use Orientation::*;
+    [Upright, Rotate90, Rotate180, Rotate270, FlipHorizontal, FlipVertical, Transpose, Transverse]
+};
 
 pub const PADDING: u8 = 0xa5;
 
@@ -67,4 +77,33 @@ pub fn any_info() -> impl Strategy<Value = FrameInfo> {
             ..FrameInfo::new(format, width, height)
         },
     )
+}
+
+/// Gives a part of an algorithm its frames, at 30 a second.
+#[derive(Default)]
+pub struct Camera(ShotDetector);
+
+impl Camera {
+    pub fn analyse<S, T>(
+        &mut self,
+        frame: &FrameBuf,
+        settings: &S,
+        work: impl FnOnce(Analysis<S>) -> T,
+    ) -> T {
+        let (preview, elapsed, workers) =
+            (&Preview::upright(frame.view()), Duration::from_secs(1) / 30, Workers::default());
+        let scene = &Scene::of(Picture::whole(frame.info(), Orientation::Upright));
+        let change = &self.0.advance(preview, Some(elapsed), workers);
+        work(Analysis {
+            settings,
+            preview,
+            scene,
+            change,
+            elapsed,
+            regions: &[],
+            landmarker: None,
+            new_assets: false,
+            workers,
+        })
+    }
 }

@@ -133,6 +133,7 @@ impl Workers {
     }
 
     /// These workers at each SIMD level that the CPU has, widest first, for tests and benchmarks.
+    #[cfg(feature = "testing")]
     pub fn at_each_simd_level(self) -> Vec<(&'static str, Self)> {
         let levels = [
             #[cfg(target_arch = "x86_64")]
@@ -180,18 +181,6 @@ impl Workers {
                 }
             }
         });
-    }
-
-    /// Does two things at once, if there is a thread for each.
-    pub(crate) fn both<A: Send, B: Send>(
-        self,
-        mut first: impl FnMut() -> A + Send,
-        mut second: impl FnMut() -> B + Send,
-    ) -> (A, B) {
-        let (mut a, mut b) = (None, None);
-        let jobs: [&mut (dyn FnMut() + Send); 2] = [&mut || a = Some(first()), &mut || b = Some(second())];
-        self.run(jobs, |(), job| job());
-        a.zip(b).expect("every job is run")
     }
 
     /// Starts `work` beside the caller, or does it at once if there is only one thread.

@@ -3,7 +3,7 @@
 mod support;
 
 use gridfx::animate::{Fit, Mode, MotionAnimate, Mouth, Neutral, Overlay, Settings};
-use gridfx::{Effect, Rect, Vec2, vec2};
+use gridfx::{Context, Effect, Engine, Provider, Rect, Vec2, Workers, vec2};
 use gridfx_scenes::{Actor, RgbImage, film, noisy, picture, picture_path};
 use image::imageops::{self, FilterType};
 use support::Player;
@@ -55,7 +55,7 @@ fn count(picture: &RgbImage, area: Area, matches: impl Fn(&[u8]) -> bool) -> usi
 }
 
 fn face(player: &Animator) -> Rect {
-    player.effect.faces()[0]
+    player.effect.faces().unwrap()[0].bounds
 }
 
 /// How far the portrait's face is from where it was, in its own widths on a square frame.
@@ -254,3 +254,20 @@ fn overlays_draw_on_the_face_alone() {
 
 #[path = "animate/fomm.rs"]
 mod fomm;
+
+#[test]
+fn one_thread_means_one_thread_while_the_canvas_is_built() {
+    // The pool is the process's, so this test runs again in a process of its own.
+    const NAME: &str = "one_thread_means_one_thread_while_the_canvas_is_built";
+    if std::env::var_os(NAME).is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        return assert!(child.arg(NAME).env(NAME, "1").output().unwrap().status.success());
+    }
+    let context = Context { workers: Workers::new(1), ..Context::default() };
+    let effect = MotionAnimate::load(&settings(), &Engine::new(Provider::Cpu, 0, context.workers)).unwrap();
+    act(&mut Player { effect, settings: settings(), context }, REST, 1);
+    for thread in std::fs::read_dir("/proc/self/task").unwrap() {
+        let name = std::fs::read_to_string(thread.unwrap().path().join("comm")).unwrap_or_default();
+        assert!(!name.starts_with("gridfx"), "{name}");
+    }
+}

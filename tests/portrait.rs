@@ -61,7 +61,7 @@ fn every_face_gets_its_shape_back_on_the_first_frame_and_the_edges_stay() {
         [CORNER, Person { at: vec2(0.87, 0.6), size: 0.05 }, Person { at: vec2(0.72, 0.15), size: 0.025 }];
     let mut player = player(WIDE.fov);
     player.play(&WIDE.render(&[people[2], people[1], people[0]]));
-    assert_eq!(player.effect.faces().len(), 3);
+    assert_eq!(player.effect.faces().unwrap().len(), 3);
     for person in &people {
         assert!(stretch(&WIDE, person, |point| point) > 0.15);
         assert!(stretch_after(&player, &WIDE, person).abs() < 0.03, "{person:?}");

@@ -4,10 +4,17 @@ use gridfx::edges;
 use gst::glib;
 use gst::prelude::*;
 
-use crate::kind::{Kind, elements};
+use crate::kind::{Kind, class, register};
 use crate::properties::{Property, mirror_enum};
 
-elements!(EdgeDetect, cpu: ("rsedgedetect", "GstRsEdgeDetect"), gl: ("gledgedetect", "GstGLEdgeDetect"));
+class!(cpu, EdgeDetect, "GstRsEdgeDetect");
+class!(gl, EdgeDetect, "GstGLEdgeDetect");
+
+pub fn register_elements(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    #[cfg(feature = "gl")]
+    register::<gl::Class>(plugin, "gledgedetect")?;
+    register::<cpu::Class>(plugin, "rsedgedetect")
+}
 
 pub struct EdgeDetect;
 
@@ -128,7 +135,7 @@ mirror_enum!(Quality("GstRsEdgeDetectQuality") for edges::Quality {
 
 pub fn replace_stock_element(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     const STOCK_NAME: &str = "edgedetect";
-    cpu::register(plugin, STOCK_NAME)?;
+    register::<cpu::Class>(plugin, STOCK_NAME)?;
 
     // A name goes to whoever registered it last, whatever the ranks. So this plugin is scanned again
     // whenever the stock one is, and takes the name back whenever that registers it.
@@ -145,7 +152,7 @@ pub fn replace_stock_element(plugin: &gst::Plugin) -> Result<(), glib::BoolError
     gst::Registry::get().connect_feature_added(move |_, feature| {
         if feature.name() == STOCK_NAME && feature.plugin_name().is_some_and(|name| name == "opencv") {
             // On failure the stock element keeps the name, which is all that can be done.
-            let _ = cpu::register(&plugin, STOCK_NAME);
+            let _ = register::<cpu::Class>(&plugin, STOCK_NAME);
         }
     });
     Ok(())

@@ -3,10 +3,17 @@
 use gridfx::enhance;
 use gst::glib;
 
-use crate::kind::{Kind, elements};
+use crate::kind::{Kind, class, register};
 use crate::properties::{Property, mirror_enum};
 
-elements!(HdrNetEnhance, cpu: ("hdrnetenhance", "GstHdrNetEnhance"), gl: ("glhdrnetenhance", "GstGLHdrNetEnhance"));
+class!(cpu, HdrNetEnhance, "GstHdrNetEnhance");
+class!(gl, HdrNetEnhance, "GstGLHdrNetEnhance");
+
+pub fn register_elements(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    #[cfg(feature = "gl")]
+    register::<gl::Class>(plugin, "glhdrnetenhance")?;
+    register::<cpu::Class>(plugin, "hdrnetenhance")
+}
 
 pub struct HdrNetEnhance;
 
@@ -57,4 +64,5 @@ impl Kind for HdrNetEnhance {
 mirror_enum!(Region("GstHdrNetEnhanceRegion") for enhance::Region {
     All("all", "The whole frame"),
     OfInterest("roi", "The buffer's regions of interest"),
+    People("people", "The people in view"),
 });

@@ -7,6 +7,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use std::sync::LazyLock;
+
 use gst::glib;
 
 mod allocation;
@@ -18,16 +20,23 @@ mod edgedetect;
 mod gl;
 mod hdrnetenhance;
 mod kind;
+mod metas;
 mod motionanimate;
 mod properties;
+mod topology;
 mod wideportrait;
 
+static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
+    gst::DebugCategory::new("gridfx", gst::DebugColorFlags::empty(), Some("gridfx video filters"))
+});
+
 fn plugin_init(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
-    edgedetect::register(plugin)?;
+    metas::scene::register();
+    edgedetect::register_elements(plugin)?;
     edgedetect::replace_stock_element(plugin)?;
-    hdrnetenhance::register(plugin)?;
-    motionanimate::register(plugin)?;
-    wideportrait::register(plugin)
+    hdrnetenhance::register_elements(plugin)?;
+    motionanimate::register_elements(plugin)?;
+    wideportrait::register_elements(plugin)
 }
 
 gst::plugin_define!(

@@ -3,10 +3,17 @@
 use gridfx::animate;
 use gst::glib;
 
-use crate::kind::{Action, Kind, elements};
+use crate::kind::{Action, Kind, class, register};
 use crate::properties::{Property, mirror_enum};
 
-elements!(MotionAnimate, cpu: ("motionanimate", "GstMotionAnimate"), gl: ("glmotionanimate", "GstGLMotionAnimate"));
+class!(cpu, MotionAnimate, "GstMotionAnimate");
+class!(gl, MotionAnimate, "GstGLMotionAnimate");
+
+pub fn register_elements(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    #[cfg(feature = "gl")]
+    register::<gl::Class>(plugin, "glmotionanimate")?;
+    register::<cpu::Class>(plugin, "motionanimate")
+}
 
 pub struct MotionAnimate;
 

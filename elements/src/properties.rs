@@ -150,7 +150,7 @@ impl<Settings: Default + 'static> Property<Settings> {
     }
 }
 
-/// The properties of one class. GObject numbers them from 1.
+/// The properties of one struct of settings.
 pub struct Table<Settings> {
     pub specs: Vec<ParamSpec>,
     properties: Vec<Property<Settings>>,
@@ -162,11 +162,17 @@ impl<Settings> Table<Settings> {
         Self { specs: specs.collect(), properties }
     }
 
-    pub fn get(&self, id: usize, settings: &mut Settings) -> Value {
-        (self.properties[id - 1].get)(settings)
+    fn find(&self, name: &str) -> Option<&Property<Settings>> {
+        self.specs.iter().position(|spec| spec.name() == name).map(|index| &self.properties[index])
     }
 
-    pub fn set(&self, id: usize, settings: &mut Settings, value: &Value) {
-        (self.properties[id - 1].set)(settings, value);
+    /// The value, if the table has the property.
+    pub fn get(&self, name: &str, settings: &mut Settings) -> Option<Value> {
+        self.find(name).map(|property| (property.get)(settings))
+    }
+
+    /// Does nothing unless the table has the property.
+    pub fn set(&self, name: &str, settings: &mut Settings, value: &Value) {
+        self.find(name).into_iter().for_each(|property| (property.set)(settings, value));
     }
 }

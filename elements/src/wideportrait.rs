@@ -3,10 +3,17 @@
 use gridfx::portrait;
 use gst::glib;
 
-use crate::kind::{Kind, elements};
+use crate::kind::{Kind, class, register};
 use crate::properties::{Property, mirror_enum};
 
-elements!(WidePortrait, cpu: ("wideportrait", "GstWidePortrait"), gl: ("glwideportrait", "GstGLWidePortrait"));
+class!(cpu, WidePortrait, "GstWidePortrait");
+class!(gl, WidePortrait, "GstGLWidePortrait");
+
+pub fn register_elements(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    #[cfg(feature = "gl")]
+    register::<gl::Class>(plugin, "glwideportrait")?;
+    register::<cpu::Class>(plugin, "wideportrait")
+}
 
 pub struct WidePortrait;
 

@@ -2,6 +2,7 @@
 
 mod support;
 
+use std::path::Path;
 use std::process::Command;
 
 use gst::prelude::*;
@@ -98,4 +99,83 @@ fn a_slow_or_bad_new_file_does_not_stop_the_stream() {
         assert!(error.message().contains("slow-file"));
         keeps_working(&mut rig);
     }
+}
+
+fn animator(source: &Path) -> Rig {
+    Rig::new(
+        &format!("motionanimate strength=0 source-image=\"{}\"", source.display()),
+        &info(VideoFormat::Rgb, 160, 120),
+    )
+}
+
+/// Plays until a frame is grey, or until there is a warning, and says whether it was the first.
+fn turns_grey(rig: &mut Rig) -> bool {
+    let ended = (0..6000).find_map(|_| {
+        let shown = rig.filter(&scene(160, 120));
+        let is_grey =
+            difference(&shown, &image::DynamicImage::from(shown.clone()).grayscale().into_rgb8()) < 1.0;
+        let warning = rig.bus.timed_pop_filtered(10 * gst::ClockTime::MSECOND, &[gst::MessageType::Warning]);
+        (is_grey || warning.is_some()).then_some(is_grey)
+    });
+    ended.expect("nothing was loaded")
+}
+
+fn write_grey_portrait(path: &Path) {
+    image::imageops::grayscale(&gridfx_scenes::picture("astronaut.png")).save(path).unwrap();
+}
+
+#[test]
+fn a_file_that_never_opens_holds_up_neither_a_later_one_nor_the_stop() {
+    let folder = tempfile::tempdir().unwrap();
+    let [pipe, grey] = ["pipe", "grey.png"].map(|name| folder.path().join(name));
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    write_grey_portrait(&grey);
+    let (done, finished) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut rig = animator(&gridfx_scenes::picture_path("astronaut.png"));
+        for path in [&pipe, &grey, &pipe] {
+            rig.filter(&scene(160, 120));
+            rig.element.set_property("source-image", path.to_str());
+            rig.filter(&scene(160, 120));
+            assert!(path == &pipe || turns_grey(&mut rig));
+        }
+        rig.element.set_state(gst::State::Null).unwrap();
+
+        // Here the first frame is waiting for the file.
+        let text = format!(
+            "appsrc name=source is-live=true ! motionanimate name=filter source-image=\"{}\" ! fakesink",
+            grey.display()
+        );
+        let pipeline: gst::Bin = gst::parse::launch(&text).unwrap().downcast().unwrap();
+        pipeline.set_state(gst::State::Playing).unwrap();
+        let (source, filter): (gst_app::AppSrc, _) =
+            (pipeline.by_name("source").and_downcast().unwrap(), pipeline.by_name("filter").unwrap());
+        filter.set_property("source-image", pipe.to_str());
+        let (arrived, arrival) = std::sync::mpsc::channel();
+        filter.static_pad("sink").unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, _| {
+            arrived.send(()).unwrap();
+            gst::PadProbeReturn::Ok
+        });
+        source.set_caps(Some(&rig.info.to_caps().unwrap()));
+        source.push_buffer(encode(&scene(160, 120), &rig.info)).unwrap();
+        arrival.recv().unwrap();
+        pipeline.set_state(gst::State::Null).unwrap();
+        done.send(()).unwrap();
+    });
+    assert_eq!(finished.recv_timeout(std::time::Duration::from_secs(300)), Ok(()));
+}
+
+#[test]
+fn the_same_path_again_loads_a_replaced_or_repaired_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("me.png");
+    std::fs::copy(gridfx_scenes::picture_path("astronaut.png"), &path).unwrap();
+    let mut rig = animator(&path);
+    rig.filter(&scene(160, 120));
+    std::fs::write(&path, "half a download").unwrap();
+    rig.element.set_property("source-image", path.to_str());
+    assert!(!turns_grey(&mut rig));
+    write_grey_portrait(&path);
+    rig.element.set_property("source-image", path.to_str());
+    assert!(turns_grey(&mut rig));
 }

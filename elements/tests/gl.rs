@@ -40,11 +40,6 @@ fn gl_rig(display: &GLDisplay, filters: &str, info: &VideoInfo) -> Rig {
     Rig::around(bin.upcast(), info)
 }
 
-/// The element of a rig's chain that has `name=filter`.
-fn named_filter(rig: &Rig) -> gst::Element {
-    rig.element.downcast_ref::<gst::Bin>().unwrap().by_name("filter").unwrap()
-}
-
 fn on_each_buffer(
     element: &gst::Element,
     pad: &str,
@@ -157,6 +152,21 @@ fn smoothed_edges_match_where_motion_is_measured_at_a_smaller_size() {
 }
 
 #[test]
+fn bars_and_orientation_are_honoured_as_on_the_cpu() {
+    let info = rgba(640, 480);
+    for (Subject { description, .. }, display) in subjects().iter().zip(DISPLAYS.iter().cycle()) {
+        let mut rigs = [Rig::new(description, &info), gl_rig(display, &sibling(description), &info)];
+        rigs.iter_mut().for_each(|rig| rig.tag_orientation("rotate-90"));
+        for picture in clip(description, 480, 360) {
+            let mut frame = RgbImage::new(480, 640);
+            image::imageops::replace(&mut frame, &picture, 0, 140);
+            let [cpu, gl] = rigs.each_mut().map(|rig| rig.filter(&image::imageops::rotate270(&frame)));
+            assert_alike(description, &gl, &cpu);
+        }
+    }
+}
+
+#[test]
 fn fields_are_kept_apart_as_on_the_cpu() {
     init();
     let woven = VideoInfo::builder(VideoFormat::Rgba, 480, 270)
@@ -178,7 +188,7 @@ fn nv12_is_taken_with_or_without_a_converter_and_keeps_its_metas() {
         for chain in [sibling(&subject.description), format!("{to_rgba} ! {}", sibling(&subject.description))]
         {
             let mut rig = gl_rig(display, &format!("{chain} name=filter"), &info);
-            let filter = named_filter(&rig);
+            let filter = rig.part("filter");
             // glupload and gldownload drop some metas, so they are added and counted between the two.
             on_each_buffer(&filter, "sink", |buffer| {
                 let flags = gst_video::VideoTimeCodeFlags::empty();
@@ -228,14 +238,14 @@ fn a_texture_with_spare_rows_gives_the_picture_that_the_caps_describe() {
 
             let (mut uploader, (sender, textures)) =
                 (gl_rig(display, &format!("{element} name=filter"), &larger), std::sync::mpsc::channel());
-            on_each_buffer(&named_filter(&uploader), "sink", move |buffer| {
+            on_each_buffer(&uploader.part("filter"), "sink", move |buffer| {
                 sender.send(buffer.clone()).unwrap()
             });
             uploader.filter(&spare);
             let texture = textures.try_recv().unwrap();
             // The same rig then has the same context, in which the texture lives.
             uploader.change_to(&exact);
-            on_each_buffer(&named_filter(&uploader), "sink", move |buffer| *buffer = texture.clone());
+            on_each_buffer(&uploader.part("filter"), "sink", move |buffer| *buffer = texture.clone());
             let result = uploader.filter(&picture);
             assert_alike(&subject.description, &result, &expected);
             assert!(format != VideoFormat::Rgba || result == expected, "{element}");
@@ -247,9 +257,9 @@ fn a_texture_with_spare_rows_gives_the_picture_that_the_caps_describe() {
 fn upstream_hears_of_the_textures_that_downstream_holds() {
     let minimum = |held| {
         let mut rig = gl_rig(&DISPLAYS[0], "glwideportrait name=filter", &rgba(64, 48));
-        propose_pool(&named_filter(&rig), None, held);
+        propose_pool(&rig.part("filter"), None, held);
         rig.filter(&scene(64, 48));
-        proposed_minimum(&named_filter(&rig)).unwrap()
+        proposed_minimum(&rig.part("filter")).unwrap()
     };
     assert_eq!(minimum(9), minimum(0) + 9);
 }
@@ -269,7 +279,7 @@ fn a_property_set_while_playing_does_what_it_does_to_the_sibling() {
         let mut before = gl.filter(picture);
         cpu.filter(picture);
         for &(name, value) in settings {
-            let elements = [cpu.element.clone(), named_filter(&gl)];
+            let elements = [cpu.element.clone(), gl.part("filter")];
             elements.iter().for_each(|element| element.set_property_from_str(name, value));
             let (expected, after) = (cpu.filter(picture), gl.filter(picture));
             assert_alike(description, &after, &expected);

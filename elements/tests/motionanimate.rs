@@ -145,12 +145,24 @@ fn a_new_source_takes_over_in_the_same_pose() {
     let path = folder.path().join("grey.png");
     imageops::grayscale(&source()).save(&path).unwrap();
     let [mut changing, mut grey_throughout] = [&picture_path("astronaut.png"), &path].map(|path| rig(path));
-    let mut agree =
-        |changing: &mut Rig, picture: &RgbImage| changing.filter(picture) == grey_throughout.filter(picture);
-    assert!(!agree(&mut changing, &driver(0.0)));
-    changing.element.set_property("source-image", path.to_str().unwrap());
-    let tilted = driver(0.2);
-    assert!((0..5000).any(|_| agree(&mut changing, &tilted)));
+    let (sender, loads) = std::sync::mpsc::channel();
+    changing.element.connect_notify(Some("active-provider"), move |_, _| sender.send(()).unwrap());
+    let mut colour_throughout = rig(&picture_path("astronaut.png"));
+    let (mut frame, mut grey_frames) = (0, 0);
+    // Each frame is the old portrait's until the new one has loaded, and the new one's from then on.
+    while grey_frames < 5 {
+        let picture = driver(0.15 * (0.5 * frame as f32).sin());
+        let [shown, grey, colour] =
+            [&mut changing, &mut grey_throughout, &mut colour_throughout].map(|rig| rig.filter(&picture));
+        grey_frames += u32::from(grey_frames > 0 || loads.try_recv().is_ok());
+        let error = difference(&shown, if grey_frames > 0 { &grey } else { &colour });
+        assert!(error < 0.1 && difference(&grey, &colour) > 5.0, "frame {frame}: {error}");
+        if frame == 2 {
+            changing.element.set_property("source-image", path.to_str().unwrap());
+        }
+        frame += 1;
+        assert!(frame < 5000, "it never loaded");
+    }
 }
 
 #[test]
@@ -223,15 +235,18 @@ fn an_unusable_model_folder_is_an_error_that_names_the_cause() {
 fn a_live_stream_with_slow_inference_drops_frames_and_its_delay_does_not_grow() {
     const INFERENCE: gst::ClockTime = gst::ClockTime::from_mseconds(400);
     let mut rig = fomm("", &info(VideoFormat::Rgb, 320, 180));
-    let picture = encode(&film(320, 180, &[Actor::RESTING]), &rig.info);
+    let nodding = [0.0, 0.05, 0.1, 0.15, 0.1, 0.05]
+        .map(|roll| encode(&film(320, 180, &[Actor { roll, ..Actor::RESTING }]), &rig.info));
+    let mut pictures = std::collections::HashSet::new();
     let (mut now, mut delays) = (gst::ClockTime::ZERO, Vec::new());
     for frame in 0..600 {
         let (mut buffer, captured, analysed) =
-            (picture.clone(), frame * FRAME_TIME, rig.stat("frames-analysed"));
+            (nodding[frame as usize / 10 % 6].clone(), frame * FRAME_TIME, rig.stat("frames-analysed"));
         buffer.make_mut().set_pts(captured);
         rig.harness.push(buffer).unwrap();
         now = now.max(captured) + (rig.stat("frames-analysed") - analysed) * INFERENCE;
-        if rig.harness.try_pull().is_some() {
+        if let Some(shown) = rig.harness.try_pull() {
+            pictures.insert(shown.map_readable().unwrap().to_vec());
             delays.push(now - captured);
             let lateness = (now - captured).nseconds() as i64;
             rig.harness.push_upstream_event(gst::event::Qos::new(
@@ -242,6 +257,7 @@ fn a_live_stream_with_slow_inference_drops_frames_and_its_delay_does_not_grow() 
             ));
         }
     }
+    assert!(pictures.len() >= 10, "the portrait moved to only {} poses", pictures.len());
     assert!((20..300).contains(&delays.len()), "{} frames were shown", delays.len());
     assert!(delays.iter().all(|&delay| delay < INFERENCE * 3 / 2), "{delays:?}");
 }

@@ -115,6 +115,47 @@ fn under_overload_analysis_thins_out_before_frames_are_dropped_and_then_recovers
     }
 }
 
+/// What an element shows of a moving picture on the frames that it does not analyse, beside what it would have shown.
+#[test]
+fn under_overload_nothing_of_an_earlier_frame_shows() {
+    let wide = scene(480, 180);
+    let pan = |frame: u32| image::imageops::crop_imm(&wide, 5 * frame, 0, 320, 180).to_image();
+    for description in [
+        "rsedgedetect threshold2=100",
+        "rsedgedetect method=hed threshold2=80 temporal-smoothing=0.5",
+        "hdrnetenhance detail-split=true detail=0",
+        "wideportrait k1=-0.2 fov=10",
+    ] {
+        let [mut late, mut on_time] = [(); 2].map(|()| Rig::new(description, &small()));
+        let mut previous = pan(0);
+        for frame in 0..12 {
+            let (shown, expected) = (late.filter(&pan(frame)), on_time.filter(&pan(frame)));
+            let (error, step) = (difference(&shown, &expected), difference(&previous, &expected));
+            assert!(error <= 0.3 * step, "{description}, frame {frame}: {error} where a step is {step}");
+            previous = expected;
+            if frame < 3 {
+                late.report_lateness(5);
+            }
+        }
+        assert!(late.stat("frames-analysed") <= 4, "{description}");
+    }
+}
+
+#[test]
+fn a_cut_is_analysed_however_late_the_stream() {
+    let other =
+        image::imageops::crop_imm(&gridfx_scenes::picture("coffee.png"), 100, 100, 320, 180).to_image();
+    for description in ["wideportrait fov=100", "hdrnetenhance"] {
+        let mut rig = Rig::new(description, &small());
+        rig.filter(&other);
+        rig.report_lateness(5);
+        assert!(
+            rig.filter(&scene(320, 180)) == filter(description, VideoFormat::Rgb, &scene(320, 180)),
+            "{description}"
+        );
+    }
+}
+
 #[test]
 fn stats_count_frames_faces_and_cuts() {
     let mut rig = Rig::new("wideportrait fov=100", &small());

@@ -68,12 +68,14 @@ fn regions_are_in_output_coordinates() {
         });
         (centres.collect::<Vec<_>>(), output.copy())
     };
-    let (found, marked) = face_in("wideportrait fov=10", encode(&scene(960, 540), &info));
+    let (found, mut marked) = face_in("wideportrait fov=10", encode(&scene(960, 540), &info));
     let &[(centre, width)] = &found[..] else { panic!("{found:?}") };
     assert!(centre.distance(vec2(0.2 * 960.0, 0.35 * 540.0)) < 20.0);
 
+    let place = marked.meta::<VideoRegionOfInterestMeta>().unwrap().rect();
+    VideoRegionOfInterestMeta::add(marked.make_mut(), "face", place);
     let (both, _) = face_in("wideportrait fov=120", marked);
-    assert_eq!(both.len(), 2, "the one from upstream, and its own");
+    assert_eq!(both.len(), 2, "another detector's, and the one of gridfx's");
     assert!(
         both[0].0.distance(both[1].0) < 2.0 && both.iter().all(|moved| moved.1 < width * 9 / 10),
         "{both:?}"

@@ -1,6 +1,15 @@
 use std::path::PathBuf;
 
-use super::Overlay;
+/// What to draw over the result, to show what the effect is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Overlay {
+    #[default]
+    None,
+    /// A cross on each keypoint that steers the portrait.
+    Keypoints,
+    /// Lines from where points of the person were to where they are.
+    Motion,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {

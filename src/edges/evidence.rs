@@ -1,11 +1,13 @@
 //! Averages a grey picture along the optical flow, so that the edges found in it do not sparkle.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 
 use super::grey::BAND_ROWS;
 use crate::Workers;
 use crate::frame::{FrameBuf, FrameInfo, FrameRef};
-use crate::temporal::{Motion, retention};
+use crate::scene::Scene;
+use crate::temporal::retention;
 use crate::warp::{Interpolation, Mesh, Remapper};
 
 const MESH_CELLS: usize = 32;
@@ -25,17 +27,24 @@ pub struct Evidence {
     remapper: Remapper,
 }
 
-/// The map from each point to where it was.
-pub fn origins(motion: &Motion, info: &FrameInfo) -> Mesh {
-    let (shape, still) = (info.shape(), STILL.max(STILL_PIXELS / info.size().max_element()));
-    Mesh::identity(MESH_CELLS, MESH_CELLS).then(|point| {
-        let origin = motion.origin(point).point;
-        if ((origin - point) * shape).length() < still { point } else { origin }
-    })
+/// How an average follows from the last one.
+pub struct Smoothing {
+    /// The map from each point to where it was.
+    pub origins: Mesh,
+    pub kept_128ths: i16,
 }
 
-pub fn kept_128ths(motion: &Motion, smoothing: f32) -> i16 {
-    (128.0 * retention(smoothing, motion.elapsed)) as i16
+impl Smoothing {
+    /// For a stored picture that `info` describes, if the scene has motion.
+    pub fn of(scene: &Scene, smoothing: f32, info: &FrameInfo) -> Option<Self> {
+        let (motion, orientation) = (scene.motion()?, scene.picture.orientation);
+        let (shape, still) = (info.shape(), STILL.max(STILL_PIXELS / info.size().max_element()));
+        let origins = Mesh::identity(MESH_CELLS, MESH_CELLS).then(|point| {
+            let origin = orientation.inverse().point(motion.origin(orientation.point(point)).point);
+            if ((origin - point) * shape).length() < still { point } else { origin }
+        });
+        Some(Self { origins, kept_128ths: (128.0 * retention(smoothing, motion.elapsed)) as i16 })
+    }
 }
 
 impl Evidence {
@@ -44,22 +53,20 @@ impl Evidence {
     pub fn update(
         &mut self,
         fresh: &FrameRef,
-        motion: Option<&Motion>,
-        smoothing: f32,
+        smoothing: Option<&Smoothing>,
         noise: i16,
         workers: Workers,
     ) -> &FrameBuf {
         let known = self.average.as_ref().is_some_and(|average| average.info() == fresh.info());
         let average = FrameBuf::reuse(&mut self.average, fresh.info());
-        let Some(motion) = motion.filter(|_| known) else {
+        let Some(&Smoothing { origins: ref mesh, kept_128ths: keep }) = smoothing.filter(|_| known) else {
             average.copy_from(fresh, workers);
             return average;
         };
-        let mesh = origins(motion, fresh.info());
         if mesh.reach(fresh.info().size()) > 0.0 {
             let moved = FrameBuf::reuse(&mut self.moved, fresh.info());
             self.remapper.remap(
-                &mesh,
+                mesh,
                 Interpolation::Bicubic,
                 &average.view(),
                 &mut moved.view_mut(),
@@ -67,17 +74,22 @@ impl Evidence {
             );
             std::mem::swap(average, moved);
         }
-        let keep = kept_128ths(motion, smoothing);
         workers.run(average.rows_mut(BAND_ROWS), |(), (top, rows)| {
-            dispatch!(workers.simd, _ => for (y, row) in (top..).zip(rows.chunks_exact_mut(fresh.info().width)) {
-                for (past, &now) in row.iter_mut().zip(fresh.row(0, y)) {
-                    let difference = i16::from(*past) - i16::from(now);
-                    let trusted = difference.abs().min(2 * noise - difference.abs()).max(0);
-                    let kept = (trusted * keep + 64) >> 7;
-                    *past = (i16::from(now) + if difference < 0 { -kept } else { kept }) as u8;
-                }
-            });
+            dispatch!(workers.simd, simd => average_rows(simd, fresh, keep, noise, top, rows));
         });
         average
+    }
+}
+
+/// Moves rows of the average towards `fresh`. They keep `keep` 128ths of a difference that may be noise.
+#[simd]
+fn average_rows<S: Simd>(_: S, fresh: &FrameRef, keep: i16, noise: i16, top: usize, rows: &mut [u8]) {
+    for (y, row) in (top..).zip(rows.chunks_exact_mut(fresh.info().width)) {
+        for (past, &now) in row.iter_mut().zip(fresh.row(0, y)) {
+            let difference = i16::from(*past) - i16::from(now);
+            let trusted = difference.abs().min(2 * noise - difference.abs()).max(0);
+            let kept = (trusted * keep + 64) >> 7;
+            *past = (i16::from(now) + if difference < 0 { -kept } else { kept }) as u8;
+        }
     }
 }

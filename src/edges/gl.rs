@@ -2,18 +2,19 @@
 
 use glam::{Vec3, Vec4};
 
-use super::evidence::{SENSOR_NOISE, kept_128ths, origins};
+use super::detection::Detection;
+use super::evidence::{SENSOR_NOISE, Smoothing};
+use super::grey;
 use super::link::Bits;
-use super::plan::{Coverage, Gradient, Mix, Plan, Style};
-use super::ridge::CERTAIN;
+use super::plan::{Coverage, Passes, Plan, Style};
+use super::ridge::{CERTAIN, Mix};
+use super::settings::{Method, Settings};
 use super::sobel::{KERNELS_3, KERNELS_5, KERNELS_7, TAN_22_5};
-use super::survey::{Findings, Survey};
-use super::{EdgeDetect, Method, Settings, grey, miniature};
-use crate::frame::{FrameBuf, FrameInfo, FrameRef};
-use crate::gl::{Argument, Device, Format, GlEffect, Gpu, Image, Shader, Texture, shader};
-use crate::{Context, Outcome, Result, Workers};
+use crate::Result;
+use crate::effect::{Algorithm, GlAlgorithm, Rendering};
+use crate::frame::{FrameInfo, FrameRef};
+use crate::gl::{Argument, Device, Format, Gpu, Image, Shader, Texture, shader};
 
-static MINIATURE: Shader = shader!("shaders/miniature.comp");
 static GREY: Shader = shader!("shaders/grey.comp");
 static BLUR: Shader = shader!("shaders/blur.comp");
 static ENLARGE: Shader = shader!("shaders/enlarge.comp");
@@ -22,20 +23,20 @@ static CREST: Shader = shader!("shaders/crest.comp");
 static SUPPRESS: Shader = shader!("shaders/suppress.comp");
 static PAINT: Shader = shader!("shaders/paint.comp");
 
-/// Enough to measure the lighting, when there is no network to feed.
-const THUMBNAIL_SIDE: usize = 512;
+/// Enough to place black bars to a line or two.
+const THUMBNAIL_SIDE: usize = 960;
 /// The blur's shader has room for no wider a bell.
-const MOST_SIGMA: f32 = 10.0;
+const MAX_SIGMA: f32 = 10.0;
 
-/// The passes over one field.
-struct Passes<'a> {
+/// One field of a texture.
+struct Field<'a> {
     device: &'a mut Device,
     source: &'a Texture,
     field: usize,
     info: FrameInfo,
 }
 
-impl Passes<'_> {
+impl Field<'_> {
     fn rows(&self) -> Argument<'static> {
         [self.field, self.source.info.fields()].into()
     }
@@ -51,52 +52,19 @@ impl Passes<'_> {
         target
     }
 
-    fn miniature<'a>(&mut self, slot: &'a mut Option<FrameBuf>) -> FrameRef<'a> {
-        let (halvings, small) = miniature::layout(&self.info);
-        let mut words = vec![0u32; small.width * small.height];
-        let arguments =
-            [("source", self.source.into()), ("field", self.rows()), ("factor", (1usize << halvings).into())];
-        self.device.compute_words(&MINIATURE, [small.width, small.height], &arguments, &mut words);
-        let target = FrameBuf::reuse(slot, &small);
-        let levels = target.rows_mut(small.height).flat_map(|(_, levels)| levels);
-        levels.zip(words).for_each(|(level, word)| *level = word as u8);
-        target.view()
-    }
-
-    fn grey(&mut self, findings: &Findings, settings: &Settings) -> Image {
+    fn grey(&mut self, smoothing: Option<&Smoothing>) -> Image {
         let mut arguments =
             vec![("source", self.source.into()), ("field", self.rows()), ("kept_128ths", 0i16.into())];
-        if let Some(motion) = &findings.motion {
+        if let Some(Smoothing { origins, kept_128ths }) = smoothing {
             let past = self.map("past");
             arguments.extend([
                 ("past", past.into()),
-                ("origins", self.device.upload_mesh(&origins(motion, &self.info)).into()),
-                ("kept_128ths", kept_128ths(motion, settings.temporal_smoothing).into()),
+                ("origins", self.device.upload_mesh(origins).into()),
+                ("kept_128ths", (*kept_128ths).into()),
                 ("noise", SENSOR_NOISE.into()),
             ]);
         }
-        let mut grey = self.fill("grey", &GREY, &arguments);
-        if settings.temporal_smoothing > 0.0 {
-            self.map("past");
-            self.device.swap(("grey", self.field), ("past", self.field));
-        }
-        if settings.sigma > 0.0 {
-            let bell = grey::bell(settings.sigma.min(MOST_SIGMA));
-            for (name, axis) in [("scratch", [0, 1]), ("blurred", [1, 0])] {
-                let radius = ("radius", (bell.len() / 2).into());
-                grey = self.fill(
-                    name,
-                    &BLUR,
-                    &[
-                        ("source", grey.into()),
-                        ("axis", axis.into()),
-                        radius,
-                        ("bell", Argument::Floats(&bell)),
-                    ],
-                );
-            }
-        }
-        grey
+        self.fill("grey", &GREY, &arguments)
     }
 
     /// Fills the scratch map.
@@ -116,47 +84,6 @@ impl Passes<'_> {
             ("l2", settings.l2_gradient.into()),
         ];
         self.fill("scratch", &SOBEL, &[&arguments, more].concat())
-    }
-
-    /// Leaves the ridges on the device. If edges are to be traced, gives their weak pixels and then their
-    /// strong ones, in rows `stride` long.
-    fn follow(&mut self, findings: &Findings, settings: &Settings, stride: usize) -> Option<Vec<Bits>> {
-        let plan = Plan::new(settings, findings, &self.info);
-        let mut ridges = findings.probabilities.as_ref().map(|small| {
-            let size = [small.info().width, small.info().height];
-            let small =
-                self.device.upload(("probabilities", self.field), Format::R8, size, small.planes()[0].data);
-            self.fill("ridges", &ENLARGE, &[("source", small.into())])
-        });
-        let mut profile = None;
-        if let Some(gradient) = plan.gradient {
-            let grey = self.grey(findings, settings);
-            match gradient {
-                Gradient::Traced(limits) => {
-                    profile = Some((self.sobel(grey, settings, &[("mixed", false.into())]), limits))
-                }
-                Gradient::Mixed { half, mix } => {
-                    let arguments = [
-                        ("mixed", true.into()),
-                        ("ridges", self.map("ridges").into()),
-                        ("half_strength", f32::from(half.max(1)).into()),
-                        ("gated", matches!(mix, Mix::Gate).into()),
-                        ("share", if let Mix::Blend(share) = mix { share } else { 0.0 }.into()),
-                    ];
-                    ridges = Some(self.sobel(grey, settings, &arguments));
-                    self.device.swap(("scratch", self.field), ("ridges", self.field));
-                }
-            }
-        }
-        if let Some((ridges, limits)) = ridges.zip(plan.ridge_limits) {
-            let arguments = [("source", ridges.into()), ("reach", plan.ridge_reach.into())];
-            profile = Some((self.fill("scratch", &CREST, &arguments), limits));
-        }
-        let (profile, [low, high]) = profile?;
-        let mut candidates = vec![0; 2 * stride * self.info.height];
-        let arguments = [("source", profile.into()), ("low", low.into()), ("high", high.into())];
-        self.device.compute_words(&SUPPRESS, [2 * stride, self.info.height], &arguments, &mut candidates);
-        Some(candidates)
     }
 
     fn paint(&mut self, style: Style, edges: &[Bits], result: Image) {
@@ -186,41 +113,126 @@ impl Passes<'_> {
     }
 }
 
-impl GlEffect for EdgeDetect {
-    fn analyse_texture(
+struct GlPasses<'a> {
+    field: Field<'a>,
+    settings: &'a Settings,
+    /// The luma as the passes so far have left it, once one has needed it.
+    grey: Option<Image>,
+    /// Words in a row of the candidates.
+    stride: usize,
+    /// If edges are traced: their weak pixels, and then their strong ones.
+    candidates: Option<Vec<Bits>>,
+}
+
+impl GlPasses<'_> {
+    fn grey(&mut self) -> Image {
+        self.grey.unwrap_or_else(|| self.field.grey(None))
+    }
+
+    fn suppress(&mut self, profile: Image, [low, high]: [i16; 2]) {
+        let extent @ [words, rows] = [2 * self.stride, self.field.info.height];
+        let arguments = [("source", profile.into()), ("low", low.into()), ("high", high.into())];
+        self.field.device.compute_words(
+            &SUPPRESS,
+            extent,
+            &arguments,
+            self.candidates.insert(vec![0; words * rows]),
+        );
+    }
+}
+
+impl Passes for GlPasses<'_> {
+    fn enlarge(&mut self, probabilities: &FrameRef) {
+        let (field, size) = (&mut self.field, [probabilities.info().width, probabilities.info().height]);
+        let small = field.device.upload(
+            ("probabilities", field.field),
+            Format::R8,
+            size,
+            probabilities.planes()[0].data,
+        );
+        field.fill("ridges", &ENLARGE, &[("source", small.into())]);
+    }
+
+    fn steady(&mut self, smoothing: Option<&Smoothing>) {
+        let field = &mut self.field;
+        self.grey = Some(field.grey(smoothing));
+        field.map("past");
+        field.device.swap(("grey", field.field), ("past", field.field));
+    }
+
+    fn blur(&mut self, sigma: f32) {
+        let bell = grey::bell(sigma.min(MAX_SIGMA));
+        for (name, axis) in [("scratch", [0, 1]), ("blurred", [1, 0])] {
+            let arguments = [
+                ("source", self.grey().into()),
+                ("axis", axis.into()),
+                ("radius", (bell.len() / 2).into()),
+                ("bell", Argument::Floats(&bell)),
+            ];
+            self.grey = Some(self.field.fill(name, &BLUR, &arguments));
+        }
+    }
+
+    fn trace_gradient(&mut self, limits: [i16; 2]) {
+        let grey = self.grey();
+        let profile = self.field.sobel(grey, self.settings, &[("mixed", false.into())]);
+        self.suppress(profile, limits);
+    }
+
+    fn mix_gradient(&mut self, half: i16, mix: Mix) {
+        let (grey, field) = (self.grey(), &mut self.field);
+        let arguments = [
+            ("mixed", true.into()),
+            ("ridges", field.map("ridges").into()),
+            ("half_strength", f32::from(half.max(1)).into()),
+            ("gated", matches!(mix, Mix::Gate).into()),
+            ("share", if let Mix::Blend(share) = mix { share } else { 0.0 }.into()),
+        ];
+        field.sobel(grey, self.settings, &arguments);
+        field.device.swap(("scratch", field.field), ("ridges", field.field));
+    }
+
+    fn trace_ridges(&mut self, limits: [i16; 2], reach: usize) {
+        let arguments = [("source", self.field.map("ridges").into()), ("reach", reach.into())];
+        let profile = self.field.fill("scratch", &CREST, &arguments);
+        self.suppress(profile, limits);
+    }
+}
+
+impl GlAlgorithm for Detection {
+    fn thumbnail_side(settings: &Settings) -> Option<usize> {
+        Self::needs(settings).picture.then_some(THUMBNAIL_SIDE)
+    }
+
+    fn apply_texture(
         &mut self,
+        network: &mut Self::Assets,
         gpu: &mut Gpu,
         source: &Texture,
-        settings: &Settings,
-        context: &Context,
-    ) -> Result<Outcome> {
-        let settings = self.accept(settings, &source.info)?;
-        let side = if settings.method == Method::Canny {
-            THUMBNAIL_SIDE
-        } else {
-            settings.max_resolution.max(1) as usize
-        };
-        for (field, (survey, maps)) in
-            self.surveys.iter_mut().zip(&mut self.maps).enumerate().take(source.info.fields())
+        target: &Texture,
+        rendering: &Rendering<Settings>,
+    ) -> Result<()> {
+        let (settings, fields, mut style) = (rendering.settings, source.info.fields(), None);
+        for (field, (boundaries, maps)) in
+            self.boundaries.iter_mut().zip(&mut self.maps).enumerate().take(fields)
         {
-            let info = grey::info(&source.info.field(field));
-            let slot = &mut self.miniature;
-            let miniature = Survey::needs_miniature(&settings)
-                .then(|| gpu.run(|device| Passes { device, source, field, info }.miniature(slot)))
-                .transpose()?;
-            let picture = Survey::needs_picture(&settings)
-                .then(|| gpu.thumbnail(source, Some(field), side))
-                .transpose()?;
-            let findings =
-                survey.advance(picture, miniature, &info, self.network.as_mut(), &settings, context)?;
+            let info = source.info.field(field);
+            let side = settings.max_resolution.max(1) as usize;
+            let has_network = network.is_some() && settings.method != Method::Canny;
+            let picture = has_network.then(|| gpu.thumbnail(source, Some(field), side)).transpose()?;
+            let plan =
+                Plan::for_field(boundaries, network.as_mut(), picture, info, self.lighting, rendering)?;
+            style = Some(plan.style());
             maps.edges.resize(info.width, info.height);
             let stride = maps.edges.stride();
-            let Some(candidates) = gpu
-                .run(|device| Passes { device, source, field, info }.follow(&findings, &settings, stride))?
-            else {
-                continue;
-            };
-            maps.edges.link(context.workers, |(), rows, band| {
+            let candidates = gpu.run(|device| {
+                let field = Field { device, source, field, info };
+                let mut passes = GlPasses { field, settings, grey: None, stride, candidates: None };
+                plan.run(&mut passes);
+                passes.candidates
+            })?;
+            let Some(candidates) = candidates else { continue };
+            maps.edges.link(rendering.workers, |(), rows, band| {
                 for y in rows.clone() {
                     let (weak, strong) = band.row(y - rows.start);
                     weak.copy_from_slice(&candidates[y * stride..][..stride - 1]);
@@ -228,14 +240,10 @@ impl GlEffect for EdgeDetect {
                 }
             });
         }
-        Ok(Outcome::Changed)
-    }
-
-    fn apply_texture(&mut self, gpu: &mut Gpu, source: &Texture, target: &Texture, _: Workers) -> Result<()> {
-        let (style, maps) = (self.style, &self.maps[..source.info.fields()]);
+        let (style, maps) = (style.expect("a frame has a field"), &self.maps[..fields]);
         gpu.draw(target, |device, result| {
             for (field, maps) in maps.iter().enumerate() {
-                Passes { device, source, field, info: source.info.field(field) }.paint(
+                Field { device, source, field, info: source.info.field(field) }.paint(
                     style,
                     maps.edges.words(),
                     result,

@@ -1,12 +1,12 @@
 //! Follows a [`Plan`] on the CPU.
 
-use super::evidence::{Evidence, SENSOR_NOISE};
+use super::evidence::{Evidence, SENSOR_NOISE, Smoothing};
 use super::link::EdgeMap;
-use super::plan::{Gradient, Plan};
-use super::ridge::RidgeMap;
+use super::plan::{Passes, Plan};
+use super::ridge::{Mix, RidgeMap};
+use super::settings::Settings;
 use super::sobel::Sobel;
-use super::survey::Findings;
-use super::{Settings, grey, thin};
+use super::{grey, thin};
 use crate::Workers;
 use crate::frame::{FrameBuf, FrameInfo, FrameRef};
 
@@ -20,44 +20,76 @@ pub struct Maps {
 }
 
 impl Maps {
-    /// `luma`, which `info` describes, may be left out if the plan has no use for the gradient.
-    pub fn make(
-        &mut self,
-        luma: Option<FrameRef>,
-        info: &FrameInfo,
-        findings: &Findings,
-        settings: &Settings,
-        workers: Workers,
-    ) {
-        let plan = Plan::new(settings, findings, info);
-        self.edges.resize(info.width, info.height);
-        self.ridges.reach = plan.ridge_reach;
-        if let Some(probabilities) = &findings.probabilities {
-            self.ridges.resize(info.width, info.height);
-            self.ridges.enlarge(probabilities, workers);
-        }
-        if let Some((gradient, mut grey)) = plan.gradient.zip(luma) {
-            let smoothing = settings.temporal_smoothing;
-            if smoothing > 0.0 {
-                grey = self
-                    .steady
-                    .update(&grey, findings.motion.as_ref(), smoothing, SENSOR_NOISE, workers)
-                    .view();
-            }
-            if settings.sigma > 0.0 {
-                grey = grey::blur(&grey, settings.sigma, &mut self.blurred, workers);
-            }
-            let sobel = Sobel { grey: &grey, aperture: settings.aperture, l2: settings.l2_gradient };
-            match gradient {
-                Gradient::Traced(limits) => thin::trace(&sobel, limits, &mut self.edges, workers),
-                Gradient::Mixed { half, mix } => {
-                    self.ridges.resize(info.width, info.height);
-                    self.ridges.mix_gradient(&sobel, half, workers, mix);
-                }
-            }
-        }
-        if let Some(limits) = plan.ridge_limits {
-            thin::trace(&self.ridges, limits, &mut self.edges, workers);
-        }
+    /// `luma` may be left out if the plan has no use for it.
+    pub fn make(&mut self, plan: &Plan, luma: Option<FrameRef>, workers: Workers) {
+        let Self { steady, blurred, ridges, edges } = self;
+        edges.resize(plan.grey.width, plan.grey.height);
+        let (steady, blurred) = (Some(steady), Some(blurred));
+        plan.run(&mut CpuPasses {
+            grey: luma,
+            info: plan.grey,
+            steady,
+            blurred,
+            ridges,
+            edges,
+            settings: plan.settings,
+            workers,
+        });
+    }
+}
+
+struct CpuPasses<'a> {
+    /// The luma, as the passes so far have left it.
+    grey: Option<FrameRef<'a>>,
+    info: FrameInfo,
+    /// Each is taken by its pass, whose result then lives in it.
+    steady: Option<&'a mut Evidence>,
+    blurred: Option<&'a mut Option<FrameBuf>>,
+    ridges: &'a mut RidgeMap,
+    edges: &'a mut EdgeMap,
+    settings: &'a Settings,
+    workers: Workers,
+}
+
+fn sobel<'a>(grey: &'a Option<FrameRef>, settings: &Settings) -> Sobel<'a> {
+    Sobel {
+        grey: grey.as_ref().expect("the plan asked for it"),
+        aperture: settings.aperture,
+        l2: settings.l2_gradient,
+    }
+}
+
+impl Passes for CpuPasses<'_> {
+    fn enlarge(&mut self, probabilities: &FrameRef) {
+        self.ridges.resize(self.info.width, self.info.height);
+        self.ridges.enlarge(probabilities, self.workers);
+    }
+
+    fn steady(&mut self, smoothing: Option<&Smoothing>) {
+        let both = self.grey.take().zip(self.steady.take());
+        self.grey =
+            both.map(|(grey, steady)| steady.update(&grey, smoothing, SENSOR_NOISE, self.workers).view());
+    }
+
+    fn blur(&mut self, sigma: f32) {
+        self.grey = self
+            .grey
+            .take()
+            .zip(self.blurred.take())
+            .map(|(it, slot)| grey::blur(&it, sigma, slot, self.workers));
+    }
+
+    fn trace_gradient(&mut self, limits: [i16; 2]) {
+        thin::trace(&sobel(&self.grey, self.settings), limits, self.edges, self.workers);
+    }
+
+    fn mix_gradient(&mut self, half: i16, mix: Mix) {
+        self.ridges.resize(self.info.width, self.info.height);
+        self.ridges.mix_gradient(&sobel(&self.grey, self.settings), half, self.workers, mix);
+    }
+
+    fn trace_ridges(&mut self, limits: [i16; 2], reach: usize) {
+        self.ridges.reach = reach;
+        thin::trace(&*self.ridges, limits, self.edges, self.workers);
     }
 }

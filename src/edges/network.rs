@@ -4,8 +4,8 @@ use std::path::Path;
 
 use ndarray::{Ix4, s};
 
-use super::grey;
-use crate::frame::{FrameBuf, FrameInfo, FrameRef, Range, Thumbnailer};
+use super::settings::Quality;
+use crate::frame::{FrameBuf, FrameInfo, FrameRef, Orientation, Preview, Range, Thumbnailer};
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::simd::to_byte;
 use crate::{Engine, Rect, Result, Workers};
@@ -18,13 +18,6 @@ const SIGNATURE: Signature = Signature {
 };
 /// The network's sides are multiples of this.
 const STRIDE: usize = 16;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Quality {
-    #[default]
-    Fast,
-    Best,
-}
 
 pub struct BoundaryNetwork {
     network: Network,
@@ -39,13 +32,15 @@ impl BoundaryNetwork {
         });
         let network = Network::load(engine, file.map_or(installed, Model::File), &SIGNATURE)?;
         let mut boundaries = Self { network, thumbnailer: Thumbnailer::default() };
-        // The output's size is known only once it has run.
-        boundaries.infer(engine.workers())?;
+        // The output's size is known only once it has run. TensorRT would take minutes over a size that no frame has.
+        if !boundaries.network.needs_engine_per_shape() {
+            boundaries.infer()?;
+        }
         Ok(boundaries)
     }
 
-    fn infer(&mut self, workers: Workers) -> Result<()> {
-        self.network.run(workers)?;
+    fn infer(&mut self) -> Result<()> {
+        self.network.run()?;
         let ((.., rows, columns), (.., found_rows, found_columns)) =
             (self.network.input::<Ix4>(0).dim(), self.network.output::<Ix4>(0).dim());
         if (rows, columns) != (found_rows, found_columns) {
@@ -56,23 +51,35 @@ impl BoundaryNetwork {
         Ok(())
     }
 
+    /// Shapes the input for an upright picture of `size`, and gives the part of it that the picture fills.
+    fn fit(&mut self, size: [usize; 2], longest_side: usize) -> Result<[usize; 2]> {
+        let scale = (longest_side as f32 / size[0].max(size[1]) as f32).min(1.0);
+        let fixed = self.network.fixed_size(0);
+        let filled = fixed.unwrap_or(size.map(|side| ((side as f32 * scale).round() as usize).max(1)));
+        // Repeating the last pixels, unlike stretching, leaves every other one where it was.
+        let [columns, rows] = fixed.unwrap_or(filled.map(|side| side.next_multiple_of(STRIDE)));
+        self.network.reshape(0, &[1, 3, rows, columns])?;
+        Ok(filled)
+    }
+
+    /// Readies the network for upright pictures of `size`. TensorRT builds an engine for each shape, which takes minutes.
+    pub fn prepare(&mut self, size: [usize; 2], longest_side: usize) -> Result<()> {
+        self.fit(size, longest_side)?;
+        self.network.warm_up()
+    }
+
     /// Each pixel's probability of being on a boundary, as a grey picture no longer than `longest_side`.
-    /// `picture` shows the frame that `info` describes, at any size.
+    /// `picture` shows the stored frame that `info` describes, at any size, and the result is turned as that is.
     pub fn run<'a>(
         &mut self,
-        picture: &FrameRef,
+        (picture, orientation): (FrameRef, Orientation),
         info: &FrameInfo,
         longest_side: usize,
         slot: &'a mut Option<FrameBuf>,
         workers: Workers,
     ) -> Result<&'a FrameBuf> {
-        let scale = (longest_side as f32 / info.size().max_element()).min(1.0);
-        let fixed = self.network.fixed_size(0);
-        let [width, height] = fixed
-            .unwrap_or([info.width, info.height].map(|side| ((side as f32 * scale).round() as usize).max(1)));
-        // Repeating the last pixels, unlike stretching, leaves every other one where it was.
-        let [columns, rows] = fixed.unwrap_or([width, height].map(|side| side.next_multiple_of(STRIDE)));
-        self.network.reshape(0, &[1, 3, rows, columns])?;
+        let picture = &Preview::new(picture, orientation);
+        let [width, height] = self.fit(orientation.sides([info.width, info.height]), longest_side)?;
         let mut image = self.network.input::<Ix4>(0);
         self.thumbnailer.rgb(picture, Rect::FRAME, image.slice_mut(s![0, .., ..height, ..width]), workers);
         let (inside, mut right) =
@@ -82,11 +89,19 @@ impl BoundaryNetwork {
             image.multi_slice_mut((s![.., .., height - 1..height, ..], s![.., .., height.., ..]));
         below.assign(&inside);
 
-        self.infer(workers)?;
+        self.infer()?;
         let edges = self.network.output::<Ix4>(0);
-        let small = FrameInfo { width, height, range: Range::Full, interlaced: false, ..grey::info(info) };
+        let [stored_width, stored_height] = orientation.sides([width, height]);
+        let small = FrameInfo {
+            width: stored_width,
+            height: stored_height,
+            range: Range::Full,
+            interlaced: false,
+            ..info.grey()
+        };
         let probabilities = FrameBuf::reuse(slot, &small);
-        for ((_, levels), row) in probabilities.rows_mut(1).zip(edges.rows()) {
+        let levels = &mut probabilities.planes[0].data;
+        for (levels, row) in levels.chunks_exact_mut(width).zip(edges.rows()) {
             // NaN counts as no edge.
             let to_level = |probability: f32| {
                 to_byte(if probability > 0.0 { 255.0 * probability.min(1.0) } else { 0.0 })
@@ -96,6 +111,7 @@ impl BoundaryNetwork {
                 .zip(row.to_slice().expect("rows are contiguous"))
                 .for_each(|(level, &probability)| *level = to_level(probability));
         }
+        orientation.inverse().pixels(levels, width);
         Ok(probabilities)
     }
 }

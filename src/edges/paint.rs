@@ -1,6 +1,7 @@
 //! Draws the result: each pixel is a foreground over a background, by how much of it is covered.
 
 use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::grey::BAND_ROWS;
 use super::link::Bits;
@@ -28,7 +29,7 @@ impl Painter<'_> {
     pub fn run(&self, source: Option<&FrameRef>, target: &mut FrameMut, workers: Workers) {
         workers.run(
             target.bands(BAND_ROWS, source),
-            |scratch, mut band| dispatch!(workers.simd, simd => self.band(simd, &mut band, scratch)),
+            |scratch, mut band| dispatch!(workers.simd, simd => self.paint_band(simd, &mut band, scratch)),
         );
     }
 
@@ -59,8 +60,9 @@ impl Painter<'_> {
         }
     }
 
-    #[inline(always)]
-    fn band<S: Simd>(&self, simd: S, band: &mut Band, Scratch { rows, covered, halved }: &mut Scratch) {
+    #[simd]
+    fn paint_band<S: Simd>(&self, simd: S, band: &mut Band, scratch: &mut Scratch) {
+        let Scratch { rows, covered, halved } = scratch;
         let (info, Style { foreground, background, strength, .. }) = (*band.target.info(), self.style);
         let (components, depth) = (info.format.colour_components(), info.format.depth());
         let colours = [foreground, background]

@@ -2,67 +2,77 @@
 
 use glam::Vec3;
 
-use super::ridge::{CERTAIN, LEVEL};
-use super::survey::Findings;
-use super::{Method, Output, Settings};
-use crate::frame::FrameInfo;
+use super::evidence::Smoothing;
+use super::ridge::{CERTAIN, LEVEL, Mix};
+use super::settings::{Method, Output, Settings};
+use crate::frame::{FrameInfo, FrameRef};
+use crate::scene::Scene;
 
-/// How the gradient joins the network's probability in the map of ridges.
-#[derive(Clone, Copy)]
-pub enum Mix {
-    /// With this share.
-    Blend(f32),
-    Gate,
+/// The passes over one field, which a CPU and a GPU each have in their own way.
+pub trait Passes {
+    /// Makes the ridges from a network's probabilities.
+    fn enlarge(&mut self, probabilities: &FrameRef);
+    /// Averages the grey picture with its past, or starts that afresh.
+    fn steady(&mut self, smoothing: Option<&Smoothing>);
+    fn blur(&mut self, sigma: f32);
+    /// Finds the edges of the grey picture's gradient, between two limits.
+    fn trace_gradient(&mut self, limits: [i16; 2]);
+    /// Mixes the gradient into the ridges. A gradient of `half` counts as 0.5.
+    fn mix_gradient(&mut self, half: i16, mix: Mix);
+    /// Finds the ridges' crests, between two limits. Their sides are `reach` pixels away.
+    fn trace_ridges(&mut self, limits: [i16; 2], reach: usize);
 }
 
-impl Mix {
-    /// All are in 0..1.
-    #[inline(always)]
-    pub fn of(self, learned: f32, gradient: f32) -> f32 {
-        match self {
-            Self::Blend(share) => learned * (1.0 - share) + gradient * share,
-            Self::Gate => learned * (2.0 * gradient).min(1.0),
-        }
+/// All that decides the passes over one field.
+pub struct Plan<'a> {
+    pub settings: &'a Settings,
+    pub scene: &'a Scene,
+    pub grey: FrameInfo,
+    /// The network's, if the method has one. Without them any method is Canny's.
+    pub probabilities: Option<FrameRef<'a>>,
+    /// What the gradient's thresholds are multiplied by.
+    pub lighting: f32,
+}
+
+impl Plan<'_> {
+    fn method(&self) -> Method {
+        if self.probabilities.is_some() { self.settings.method } else { Method::Canny }
     }
-}
 
-#[derive(Clone, Copy)]
-pub enum Gradient {
-    /// Its edges are traced, between these limits.
-    Traced([i16; 2]),
-    /// It is mixed into the ridges, where a gradient of `half` counts as 0.5.
-    Mixed { half: i16, mix: Mix },
-}
+    pub fn style(&self) -> Style {
+        Style::new(self.settings, self.method())
+    }
 
-/// The steps after the network's probabilities, if there are any, have been enlarged to a map of ridges.
-pub struct Plan {
-    pub gradient: Option<Gradient>,
-    /// The limits between which the ridges are traced.
-    pub ridge_limits: Option<[i16; 2]>,
-    /// How far to look, in pixels, for a ridge's sides.
-    pub ridge_reach: usize,
-}
-
-impl Plan {
-    pub fn new(settings: &Settings, findings: &Findings, grey: &FrameInfo) -> Self {
-        let (method, thinned) = (settings.method, settings.output != Output::Probability);
+    pub fn run(&self, passes: &mut impl Passes) {
+        let (settings, method) = (self.settings, self.method());
+        let thinned = settings.output != Output::Probability;
         let mut thresholds = [settings.threshold1, settings.threshold2];
         thresholds.sort_unstable();
-        let scale = grey.black_and_span().1 / if settings.aperture == 7 { 255.0 * 16.0 } else { 255.0 };
-        let limits @ [_, half] =
-            thresholds.map(|threshold| (threshold.max(0) as f32 * scale * findings.lighting) as i16);
-        let enlarged = findings.probabilities.as_ref().filter(|_| method == Method::Hed);
-        Self {
-            gradient: match method {
-                Method::Hed => None,
-                Method::Fused => Some(Gradient::Mixed { half, mix: Mix::Blend(settings.canny_weight) }),
-                _ if thinned => Some(Gradient::Traced(limits)),
-                Method::Gated => Some(Gradient::Mixed { half, mix: Mix::Gate }),
-                Method::Canny => Some(Gradient::Mixed { half, mix: Mix::Blend(1.0) }),
-            },
-            ridge_limits: (thinned && matches!(method, Method::Hed | Method::Fused))
-                .then(|| thresholds.map(|threshold| threshold.clamp(0, 1000) as i16 * LEVEL)),
-            ridge_reach: 2 * enlarged.map_or(1, |small| grey.width.div_ceil(small.info().width)),
+        if let Some(probabilities) = &self.probabilities {
+            passes.enlarge(probabilities);
+        }
+        if method != Method::Hed {
+            if settings.temporal_smoothing > 0.0 {
+                passes.steady(Smoothing::of(self.scene, settings.temporal_smoothing, &self.grey).as_ref());
+            }
+            if settings.sigma > 0.0 {
+                passes.blur(settings.sigma);
+            }
+            let scale =
+                self.grey.black_and_span().1 / if settings.aperture == 7 { 255.0 * 16.0 } else { 255.0 };
+            let limits @ [_, half] =
+                thresholds.map(|threshold| (threshold.max(0) as f32 * scale * self.lighting) as i16);
+            match method {
+                Method::Fused => passes.mix_gradient(half, Mix::Blend(settings.canny_weight)),
+                _ if thinned => passes.trace_gradient(limits),
+                Method::Gated => passes.mix_gradient(half, Mix::Gate),
+                _ => passes.mix_gradient(half, Mix::Blend(1.0)),
+            }
+        }
+        if thinned && matches!(method, Method::Hed | Method::Fused) {
+            let enlarged = self.probabilities.as_ref().filter(|_| method == Method::Hed);
+            let reach = 2 * enlarged.map_or(1, |small| self.grey.width.div_ceil(small.info().width));
+            passes.trace_ridges(thresholds.map(|threshold| threshold.clamp(0, 1000) as i16 * LEVEL), reach);
         }
     }
 }
@@ -87,8 +97,8 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn new(settings: &Settings) -> Self {
-        let coverage = match (settings.output, settings.method) {
+    fn new(settings: &Settings, method: Method) -> Self {
+        let coverage = match (settings.output, method) {
             (Output::Probability, _) => Coverage::Ridges,
             (_, Method::Gated) => Coverage::Gated((settings.gate * f32::from(CERTAIN)) as i16),
             _ => Coverage::Edges,

@@ -1,19 +1,38 @@
 //! A full-size map of boundary strength, whose ridges are the edges.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use glam::vec4;
 
 use super::grey::BAND_ROWS;
-use super::plan::Mix;
 use super::sobel::Sobel;
 use super::thin::{Direction, Profile, Strength};
 use crate::Workers;
-use crate::frame::{Depth, Enlargement, FrameRef, repeat_ends};
+use crate::frame::{Depth, Enlargement, FrameRef, WideRows, repeat_ends};
 use crate::simd::to_short;
 
 /// Steps of strength to one grey level. A ridge that is scaled up has a flat top without them.
 pub const LEVEL: i16 = 32;
 pub const CERTAIN: i16 = 255 * LEVEL;
+
+/// How the gradient joins the network's probability in the map of ridges.
+#[derive(Clone, Copy)]
+pub enum Mix {
+    /// With this share.
+    Blend(f32),
+    Gate,
+}
+
+impl Mix {
+    /// All are in 0..1.
+    #[inline(always)]
+    pub fn of(self, learned: f32, gradient: f32) -> f32 {
+        match self {
+            Self::Blend(share) => learned * (1.0 - share) + gradient * share,
+            Self::Gate => learned * (2.0 * gradient).min(1.0),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct RidgeMap {
@@ -52,30 +71,54 @@ impl RidgeMap {
             let weights = (vec4(-1.0, 0.0, 1.0, 2.0) - share).map(|offset| (-2.0 * offset * offset).exp());
             weights / weights.element_sum()
         });
-        let read = |y, row: &mut [f32]| Depth::Byte.read_run(probabilities.row(0, y), row);
         workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |wide, (band, rows)| {
-            dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
-                for (strength, level) in row.iter_mut().zip(enlargement.row(y, wide, read)) {
-                    *strength = to_short(f32::from(LEVEL) * level);
-                }
-            });
+            let rows = (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width));
+            dispatch!(workers.simd, simd => enlarge_ridges(simd, probabilities, &enlargement, rows, wide));
         });
     }
 
     /// Replaces each strength by `mix` of it and the gradient's, both in 0..1. A gradient of `half` is 0.5.
     pub fn mix_gradient(&mut self, sobel: &Sobel, half: i16, workers: Workers, mix: Mix) {
         let (width, half) = (self.width, f32::from(half.max(1)));
-
-        workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |(profile, scratch): &mut (Profile, _), (band, rows)| {
-            profile.clear(width);
-            dispatch!(workers.simd, _ => for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width)) {
-                sobel.row(y, profile, scratch);
-                for (strength, &gradient) in row.iter_mut().zip(&*profile.parts().0) {
-                    let (old, gradient) = (f32::from(*strength) / f32::from(CERTAIN), f32::from(gradient));
-                    *strength = to_short(f32::from(CERTAIN) * mix.of(old, gradient / (gradient + half)));
-                }
-            });
+        workers.run(self.strengths.chunks_mut(BAND_ROWS * width).enumerate(), |scratch, (band, rows)| {
+            let rows = (band * BAND_ROWS..).zip(rows.chunks_exact_mut(width));
+            dispatch!(workers.simd, simd => mix_in_gradient(simd, sobel, half, mix, rows, scratch));
         });
+    }
+}
+
+#[simd]
+fn enlarge_ridges<'a, S: Simd>(
+    _: S,
+    probabilities: &FrameRef,
+    enlargement: &Enlargement,
+    rows: impl Iterator<Item = (usize, &'a mut [i16])>,
+    wide: &mut WideRows,
+) {
+    let read = |y, row: &mut [f32]| Depth::Byte.read_run(probabilities.row(0, y), row);
+    for (y, row) in rows {
+        for (strength, level) in row.iter_mut().zip(enlargement.row(y, wide, read)) {
+            *strength = to_short(f32::from(LEVEL) * level);
+        }
+    }
+}
+
+#[simd]
+fn mix_in_gradient<'a, S: Simd>(
+    _: S,
+    sobel: &Sobel,
+    half: f32,
+    mix: Mix,
+    rows: impl Iterator<Item = (usize, &'a mut [i16])>,
+    (profile, scratch): &mut (Profile, [Vec<i16>; 2]),
+) {
+    profile.clear(sobel.grey.info().width);
+    for (y, row) in rows {
+        sobel.row(y, profile, scratch);
+        for (strength, &gradient) in row.iter_mut().zip(&*profile.parts().0) {
+            let (old, gradient) = (f32::from(*strength) / f32::from(CERTAIN), f32::from(gradient));
+            *strength = to_short(f32::from(CERTAIN) * mix.of(old, gradient / (gradient + half)));
+        }
     }
 }
 

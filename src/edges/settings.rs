@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use super::Quality;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +24,13 @@ pub enum Output {
     Overlay,
     /// The strength before thinning, as grey.
     Probability,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quality {
+    #[default]
+    Fast,
+    Best,
 }
 
 #[derive(Clone, Debug, PartialEq)]

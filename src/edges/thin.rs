@@ -1,8 +1,11 @@
 //! Non-maximum suppression: keeps the pixels that are stronger than their neighbours across the edge.
 
-use fearless_simd::{dispatch, prelude::*};
+use std::ops::Range;
 
-use super::link::{Bits, EdgeMap};
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::link::{Bits, EdgeMap, Rows};
 use crate::Workers;
 
 /// Which way is across the edge. They are numbers so that they can be vectorised beside strengths.
@@ -46,19 +49,35 @@ pub trait Strength: Sync {
 
 /// Finds the thin edges that are above `low` all along, and above `high` somewhere.
 pub fn trace(strength: &impl Strength, [low, high]: [i16; 2], edges: &mut EdgeMap, workers: Workers) {
-    let (width, height) = edges.size();
-    edges.link(workers, |(profiles, scratch): &mut ([Profile; 3], [Vec<i16>; 2]), rows, band| {
-        dispatch!(workers.simd, simd => {
-            profiles.iter_mut().for_each(|profile| profile.clear(width));
-            for y in rows.start.saturating_sub(1)..=rows.end {
-                profiles.rotate_left(1);
-                if y < height { strength.row(y, &mut profiles[2], scratch) } else { profiles[2].clear(width) }
-                if y > rows.start {
-                    suppress(simd, profiles, low, high, band.row(y - 1 - rows.start));
-                }
-            }
-        });
+    let size = edges.size();
+    edges.link(workers, |scratch, rows, band| {
+        dispatch!(workers.simd, simd => thin_rows(simd, strength, size, [low, high], rows.clone(), band, scratch));
     });
+}
+
+/// Marks the weak and the strong crests on some rows.
+#[simd]
+fn thin_rows<S: Simd>(
+    simd: S,
+    strength: &impl Strength,
+    (width, height): (usize, usize),
+    [low, high]: [i16; 2],
+    rows: Range<usize>,
+    band: &mut Rows,
+    (profiles, scratch): &mut ([Profile; 3], [Vec<i16>; 2]),
+) {
+    profiles.iter_mut().for_each(|profile| profile.clear(width));
+    for y in rows.start.saturating_sub(1)..=rows.end {
+        profiles.rotate_left(1);
+        if y < height {
+            strength.row(y, &mut profiles[2], scratch)
+        } else {
+            profiles[2].clear(width)
+        }
+        if y > rows.start {
+            suppress(simd, profiles, low, high, band.row(y - 1 - rows.start));
+        }
+    }
 }
 
 /// Ties are broken as OpenCV breaks them.

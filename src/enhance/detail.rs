@@ -1,7 +1,8 @@
 //! Splits a picture into base and detail with a fast guided filter (He and Sun 2015), each component
 //! guiding itself.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use ndarray::{Array3, Axis, s};
 
 use crate::Workers;
@@ -32,34 +33,12 @@ impl BaseLayer {
             *width = BLOCK / component.subsampling[0];
         }
         let [a, b, c] = self.components.each_mut().map(|moments| moments.axis_iter_mut(Axis(0)));
-        workers.run(a.zip(b).zip(c).enumerate(), |(rows, sums): &mut ([Row; BLOCK], [Vec<f32>; 2]), (block_row, ((a, b), c))| {
-            dispatch!(workers.simd, _ => {
-                for (index, row) in rows.iter_mut().enumerate() {
-                    row.read_bytes(frame, (block_row * BLOCK + index).min(info.height - 1));
-                }
-                for (index, moments) in [a, b, c].into_iter().enumerate().take(components.len()) {
-                    let samples = rows.each_ref().map(|row| &row.components[index][..info.samples(&components[index])[0]]);
-                    let moments = moments.into_slice().expect("rows are contiguous");
-                    match self.block_widths[index] {
-                        BLOCK => block_moments::<BLOCK>(samples, sums, moments),
-                        _ => block_moments::<{ BLOCK / 2 }>(samples, sums, moments),
-                    }
-                }
-            });
+        workers.run(a.zip(b).zip(c).enumerate(), |scratch, (block_row, ((a, b), c))| {
+            let moments = [a, b, c].map(|moments| moments.into_slice().expect("rows are contiguous"));
+            dispatch!(workers.simd, simd => measure_blocks(simd, frame, block_row, moments, scratch));
         });
         workers.run(self.components.iter_mut().take(components.len()), |(), blocks| {
-            dispatch!(workers.simd, _ => {
-                blur(blocks);
-                for row in blocks.as_slice_mut().expect("grids are contiguous").chunks_exact_mut(2 * shape.2) {
-                    let (means, squares) = row.split_at_mut(shape.2);
-                    for (mean, square) in means.iter_mut().zip(squares) {
-                        let variance = (*square - *mean * *mean).max(0.0);
-                        let slope = variance / (variance + EDGE_VARIANCE);
-                        (*mean, *square) = (slope, *mean * (1.0 - slope));
-                    }
-                }
-                blur(blocks);
-            });
+            dispatch!(workers.simd, simd => fit_blocks(simd, blocks));
         });
     }
 
@@ -85,6 +64,44 @@ impl BaseLayer {
             _ => spread::<{ BLOCK / 2 }>(slopes, offsets, base),
         }
     }
+}
+
+/// Writes each component's moments for one row of blocks.
+#[simd]
+fn measure_blocks<S: Simd>(
+    _: S,
+    frame: &FrameRef,
+    block_row: usize,
+    moments: [&mut [f32]; 3],
+    (rows, sums): &mut ([Row; BLOCK], [Vec<f32>; 2]),
+) {
+    let info = frame.info();
+    for (index, row) in rows.iter_mut().enumerate() {
+        row.read_bytes(frame, (block_row * BLOCK + index).min(info.height - 1));
+    }
+    for (index, (component, moments)) in info.format.colour_components().iter().zip(moments).enumerate() {
+        let samples = rows.each_ref().map(|row| &row.components[index][..info.samples(component)[0]]);
+        match component.subsampling[0] {
+            1 => block_moments::<BLOCK>(samples, sums, moments),
+            _ => block_moments::<{ BLOCK / 2 }>(samples, sums, moments),
+        }
+    }
+}
+
+/// Turns the blocks' moments into slopes and offsets.
+#[simd]
+fn fit_blocks<S: Simd>(_: S, blocks: &mut Array3<f32>) {
+    let columns = blocks.dim().2;
+    blur(blocks);
+    for row in blocks.as_slice_mut().expect("grids are contiguous").chunks_exact_mut(2 * columns) {
+        let (means, squares) = row.split_at_mut(columns);
+        for (mean, square) in means.iter_mut().zip(squares) {
+            let variance = (*square - *mean * *mean).max(0.0);
+            let slope = variance / (variance + EDGE_VARIANCE);
+            (*mean, *square) = (slope, *mean * (1.0 - slope));
+        }
+    }
+    blur(blocks);
 }
 
 /// Writes each block's mean, then each block's mean square.

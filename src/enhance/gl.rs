@@ -1,9 +1,12 @@
 use ndarray::Array3;
 
 use super::detail::{BLOCK, EDGE_VARIANCE};
-use super::{HdrNetEnhance, Settings, grid};
-use crate::gl::{Argument, Device, Format, GlEffect, Gpu, Image, Shader, Texture, shader};
-use crate::{Context, Outcome, Result, Workers};
+use super::enhancement::Enhancement;
+use super::grid;
+use super::settings::Settings;
+use crate::Result;
+use crate::effect::{GlAlgorithm, Rendering};
+use crate::gl::{Argument, Device, Format, Gpu, Image, Shader, Texture, shader};
 
 static BASE: Shader = shader!("shaders/base.comp");
 static SLICE: Shader = shader!("shaders/slice.comp");
@@ -38,20 +41,21 @@ fn base_layer(device: &mut Device, source: &Texture) -> Argument<'static> {
     })
 }
 
-impl GlEffect for HdrNetEnhance {
-    fn analyse_texture(
-        &mut self,
-        gpu: &mut Gpu,
-        source: &Texture,
-        settings: &Settings,
-        context: &Context,
-    ) -> Result<Outcome> {
-        self.analyse_grids(&gpu.thumbnail(source, None, THUMBNAIL_SIDE)?, settings, context)
+impl GlAlgorithm for Enhancement {
+    fn thumbnail_side(_: &Settings) -> Option<usize> {
+        Some(THUMBNAIL_SIDE)
     }
 
-    fn apply_texture(&mut self, gpu: &mut Gpu, source: &Texture, target: &Texture, _: Workers) -> Result<()> {
-        let (folded, detail) = (&self.folded, self.base.as_ref().map(|&(_, gain)| gain));
-        let limit = self.limit.as_ref().map(|limit| limit.smoother.grid());
+    fn apply_texture(
+        &mut self,
+        _: &mut Self::Assets,
+        gpu: &mut Gpu,
+        source: &Texture,
+        target: &Texture,
+        rendering: &Rendering<Settings>,
+    ) -> Result<()> {
+        let (folded, limit, detail) =
+            (&self.affines, self.weights.as_ref(), rendering.settings.detail_gain());
         gpu.draw(target, |device, result| {
             let (affines, affine_nodes) = upload(device, "affines", Format::Rgba32f, folded);
             let (weights, weight_nodes) =

@@ -19,12 +19,11 @@ pub fn guide(info: &FrameInfo) -> Vec4 {
 }
 
 /// Turns affines on RGB into affines on a frame's own codes, so that no pixel need be converted.
-pub fn fold(grid: &Array3<f32>, strength: f32, info: &FrameInfo, folded: &mut Array3<f32>) {
+pub fn fold(grid: &mut Array3<f32>, strength: f32, info: &FrameInfo) {
     // Transposed, so that a matrix's columns are an affine's rows.
     let encode = Mat4::from(info.encoding()).transpose();
     let decode = Mat4::from(info.encoding().inverse()).transpose();
-    folded.clone_from(grid);
-    for affine in folded.as_slice_mut().expect("grids are contiguous").as_chunks_mut::<AFFINE>().0 {
+    for affine in grid.as_slice_mut().expect("grids are contiguous").as_chunks_mut::<AFFINE>().0 {
         let [r, g, b] = [0, 4, 8].map(|start| Vec4::from_slice(&affine[start..]));
         let change = Mat4::from_cols(r, g, b, Vec4::W) - Mat4::IDENTITY;
         affine.copy_from_slice(

@@ -51,6 +51,17 @@ impl Mask {
         Ok(Self { areas: painted, scribbles })
     }
 
+    /// The mask of a part of the frame.
+    pub fn part(&self, area: Rect) -> Self {
+        let [areas, scribbles] = [&self.areas, &self.scribbles].map(|whole| {
+            Array2::from_shape_fn((SIDE, SIDE), |(y, x)| {
+                let at = area.min * SIDE as f32 + (vec2(x as f32, y as f32) + 0.5) * area.size();
+                whole[[at.y as usize, at.x as usize]]
+            })
+        });
+        Self { areas, scribbles }
+    }
+
     /// The areas, and all that the scribbles reach without crossing an edge of `colours`.
     fn cover(&self, colours: &Array2<Vec3>) -> Array2<f32> {
         let mut covered = self.areas.clone();
@@ -96,25 +107,16 @@ fn extreme(values: &Array2<f32>, radius: usize, pick: fn(f32, f32) -> f32) -> Ar
     })
 }
 
-/// The `[row, column, level]` grid of weights for a `[channel, row, column]` thumbnail.
-pub fn weights(thumbnail: ArrayView3<f32>, mask: Option<&Mask>, regions: Option<&[Rect]>) -> Array3<f32> {
+/// The `[row, column, level]` grid of weights for a `[channel, row, column]` thumbnail. Each point gets its `share` of the mask's.
+pub fn weights(thumbnail: ArrayView3<f32>, mask: Option<&Mask>, share: impl Fn(Vec2) -> f32) -> Array3<f32> {
     let colours = Array2::from_shape_fn((SIDE, SIDE), |(y, x)| {
         vec3(thumbnail[[0, y, x]], thumbnail[[1, y, x]], thumbnail[[2, y, x]])
     });
     let mut covered = mask.map_or_else(|| Array2::ones((SIDE, SIDE)), |mask| mask.cover(&colours));
-    if let Some(regions) = regions {
-        for ((y, x), weight) in covered.indexed_iter_mut() {
-            let point = (vec2(x as f32, y as f32) + 0.5) / SIDE as f32;
-            *weight *= regions.iter().map(|region| feathered(region, point)).fold(0.0, f32::max);
-        }
+    for ((y, x), weight) in covered.indexed_iter_mut() {
+        *weight *= share((vec2(x as f32, y as f32) + 0.5) / SIDE as f32);
     }
     splat(&colours, &covered)
-}
-
-/// 1 inside a region, fading to 0 just outside it.
-fn feathered(region: &Rect, point: Vec2) -> f32 {
-    let outside = (region.min - point).max(point - region.max).max(Vec2::ZERO);
-    smoothstep(0.2, 0.0, (outside / region.size().max(Vec2::splat(1e-6))).length())
 }
 
 /// Each node gets the mean weight of the pixels near it in place and luma, or in place alone if

@@ -6,10 +6,13 @@ use std::sync::{Arc, Mutex};
 use ndarray::{Array3, Ix4, Ix6, s};
 
 use super::grid::{self, AFFINE};
-use crate::frame::{FrameRef, Thumbnailer};
+use super::settings::Settings;
+use crate::effect::Analysis;
+use crate::frame::{Preview, Thumbnailer};
 use crate::geometry::smoothstep;
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
-use crate::temporal::{GridSmoother, Lattice, Motion, Origin, retention};
+use crate::scene::Change;
+use crate::temporal::{GridSmoother, Lattice, Origin, retention};
 use crate::workers::Pending;
 use crate::{Engine, Rect, Result, Workers};
 
@@ -23,9 +26,9 @@ const SIGNATURE: Signature = Signature {
 const BUILT_IN: Model =
     Model::BuiltIn { name: "enhance.onnx", bytes: include_bytes!("../../models/enhance/enhance.onnx") };
 /// The most rows, columns and levels.
-const LARGEST_GRID: usize = 65;
+const MAX_GRID_SIDE: usize = 65;
 /// Past this, a coefficient is as useless as one that is not finite.
-const LARGEST_COEFFICIENT: f32 = 1e4;
+const MAX_COEFFICIENT: f32 = 1e4;
 
 /// The network runs again once this share of the grid has been drawn from its last answer.
 const STALE_SHARE: f32 = 0.025;
@@ -46,12 +49,16 @@ const DISTRUST: f32 = 4.0;
 /// The network's grid, unless it is not finite.
 type Answer = Result<Option<Array3<f32>>>;
 
+pub struct GridNetwork(Arc<Mutex<Network>>);
+
+#[derive(Default)]
 pub struct Predictor {
-    network: Arc<Mutex<Network>>,
     /// Runs beside the rest of its frame's work, and is always collected at the next frame.
     pending: Option<Pending<Answer>>,
     thumbnailer: Thumbnailer,
     fresh: Array3<f32>,
+    /// The grid of a flash, which is no part of the stream's past.
+    flash: Array3<f32>,
     smoother: GridSmoother,
     share_since_run: f32,
     unfollowed_light: f32,
@@ -59,40 +66,34 @@ pub struct Predictor {
 
 fn ask(network: &Mutex<Network>) -> Answer {
     let mut network = network.lock().unwrap();
-    network.run(Workers::new(1))?;
+    network.run()?;
     let grid = network.output::<Ix6>(0);
     let [rows, columns, levels] = [1, 2, 3].map(|axis| grid.shape()[axis]);
-    if levels < 2 || rows.max(columns).max(levels) > LARGEST_GRID {
+    if levels < 2 || rows.max(columns).max(levels) > MAX_GRID_SIDE {
         return Err(network.unusable(format!(
-            "expected a grid with at least 2 levels and no side above {LARGEST_GRID}, but found {rows}x{columns}x{levels}"
+            "expected a grid with at least 2 levels and no side above {MAX_GRID_SIDE}, but found {rows}x{columns}x{levels}"
         )));
     }
-    let sane = grid.fold(true, |sane, value| sane & (value.abs() <= LARGEST_COEFFICIENT));
+    let sane = grid.fold(true, |sane, value| sane & (value.abs() <= MAX_COEFFICIENT));
     Ok(grid.to_owned().into_shape_with_order((rows, columns, levels * AFFINE)).ok().filter(|_| sane))
 }
 
-impl Predictor {
+impl GridNetwork {
     pub fn load(engine: &Engine, file: Option<&Path>) -> Result<Self> {
         let mut network = Network::load(engine, file.map_or(BUILT_IN, Model::File), &SIGNATURE)?;
         network.input::<Ix4>(0).fill(0.5);
         let network = Arc::new(Mutex::new(network));
         // The grid's size may be known only once it has run.
         ask(&network)?;
-        Ok(Self {
-            network,
-            pending: None,
-            thumbnailer: Thumbnailer::default(),
-            fresh: grid::identity(),
-            smoother: GridSmoother::default(),
-            share_since_run: 0.0,
-            unfollowed_light: 0.0,
-        })
+        Ok(Self(network))
     }
+}
 
-    fn look(&mut self, frame: &FrameRef, workers: Workers) {
-        let mut network = self.network.lock().unwrap();
+impl Predictor {
+    fn look(&mut self, network: &Mutex<Network>, picture: &Preview, workers: Workers) {
+        let mut network = network.lock().unwrap();
         self.thumbnailer.rgb(
-            frame,
+            picture,
             Rect::FRAME,
             network.input::<Ix4>(0).slice_move(s![0, .., .., ..]),
             workers,
@@ -100,19 +101,23 @@ impl Predictor {
         self.share_since_run = 0.0;
     }
 
-    /// The grid for `frame`. In place of one that is not finite, the last of the same shot is used.
+    /// The picture's grid. In place of one that is not finite, the last of the same shot is used.
     pub fn advance(
         &mut self,
-        frame: &FrameRef,
-        motion: Option<&Motion>,
-        smoothing: f32,
-        workers: Workers,
+        GridNetwork(network): &GridNetwork,
+        analysis: &Analysis<Settings>,
     ) -> Result<&Array3<f32>> {
+        let Analysis { preview, change, workers, .. } = *analysis;
+        let smoothing = analysis.settings.temporal_smoothing;
         let mut answer = self.pending.take().map(Pending::wait);
-        let Some(motion) = motion else {
-            self.look(frame, workers);
-            self.fresh = ask(&self.network)?.unwrap_or_else(grid::identity);
-            self.unfollowed_light = 0.0;
+        let Some(motion) = change.motion().filter(|_| !analysis.new_assets && !self.fresh.is_empty()) else {
+            self.look(network, preview, workers);
+            let grid = ask(network)?.unwrap_or_else(grid::identity);
+            if let Change::Flash = change {
+                self.flash = grid;
+                return Ok(&self.flash);
+            }
+            (self.fresh, self.unfollowed_light) = (grid, 0.0);
             self.smoother.restart(&self.fresh);
             return Ok(self.smoother.grid());
         };
@@ -133,12 +138,12 @@ impl Predictor {
 
         self.share_since_run += 1.0 - keep;
         if self.share_since_run >= STALE_SHARE {
-            self.look(frame, workers);
+            self.look(network, preview, workers);
             if 1.0 - keep < PATIENT_SHARE {
-                let network = Arc::clone(&self.network);
+                let network = Arc::clone(network);
                 self.pending = Some(workers.start(move || ask(&network)));
             } else {
-                answer = Some(ask(&self.network));
+                answer = Some(ask(network));
             }
         }
         if let Some(fresh) = answer.transpose()?.flatten() {
@@ -158,25 +163,22 @@ impl Predictor {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use glam::{Vec2, Vec3};
 
     use super::*;
-    use crate::Context;
     use crate::frame::{FrameBuf, FrameInfo, PixelFormat};
-    use crate::temporal::MotionEstimator;
+    use crate::testing::Camera;
     use gridfx_scenes::{colour, picture};
 
     #[test]
     fn under_a_pan_across_a_half_dark_scene_the_flow_lessens_the_lag() {
         let (photo, workers) = (picture("coffee.png"), Workers::default());
-        let context = Context { elapsed: Some(Duration::from_secs(1) / 30), ..Context::default() };
-        let (mut predictor, mut estimator, mut in_place) = (
-            Predictor::load(&Engine::default(), None).unwrap(),
-            MotionEstimator::default(),
-            GridSmoother::default(),
+        let (network, settings) = (
+            GridNetwork::load(&Engine::default(), None).unwrap(),
+            Settings { temporal_smoothing: 0.9, ..Settings::default() },
         );
+        let (mut predictor, mut camera, mut in_place) =
+            (Predictor::default(), Camera::default(), GridSmoother::default());
         let (mut lag_with_flow, mut lag_without) = (0.0, 0.0);
         for step in 0..20 {
             let scene = |at: Vec2| -> Vec3 {
@@ -184,8 +186,9 @@ mod tests {
                 colour(&photo, at) * (0.15 + 0.85 * smoothstep(0.42, 0.52, at.x))
             };
             let frame = FrameBuf::painted(FrameInfo::new(PixelFormat::Rgb, 320, 256), scene);
-            let motion = estimator.advance(&frame.view(), &context);
-            let smoothed = predictor.advance(&frame.view(), motion.as_ref(), 0.9, workers).unwrap().clone();
+            let smoothed = camera.analyse(&frame, &settings, |analysis| {
+                predictor.advance(&network, &analysis).unwrap().clone()
+            });
             in_place.blend(&predictor.fresh, Lattice::Centres, workers, |point| Origin {
                 point,
                 confidence: 0.9,

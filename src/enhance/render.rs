@@ -1,6 +1,7 @@
 //! Applies a grid of affines to a frame: luma at each pixel, and chroma at its own size.
 
 use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use glam::Vec4;
 
 use super::detail::BaseLayer;
@@ -41,12 +42,19 @@ impl Render<'_> {
         let info = *target.info();
         let guide = super::grid::guide(&info);
         workers.run(target.bands(BAND_ROWS, source), |scratch, mut band| {
-            dispatch!(workers.simd, simd => self.band(simd, &info, guide, &mut band, scratch));
+            dispatch!(workers.simd, simd => self.enhance_band(simd, &info, guide, &mut band, scratch));
         });
     }
 
-    #[inline(always)]
-    fn band<S: Simd>(&self, simd: S, info: &FrameInfo, guide: Vec4, band: &mut Band, scratch: &mut Scratch) {
+    #[simd]
+    fn enhance_band<S: Simd>(
+        &self,
+        simd: S,
+        info: &FrameInfo,
+        guide: Vec4,
+        band: &mut Band,
+        scratch: &mut Scratch,
+    ) {
         let Scratch { rows, inputs, bases, resampled, results, weights, blended, coefficients } = scratch;
         let samples = inputs.iter_mut().chain(&mut *bases).chain([&mut *resampled, &mut *results]).flatten();
         // Grey has no chroma to read, so this is also its neutral value.
@@ -206,8 +214,8 @@ mod tests {
     use crate::testing::{any_info, hash, noise, picture_bytes, seeded, worst_difference};
 
     fn rendered(grid: &Array3<f32>, source: &FrameBuf, in_place: bool, workers: Workers) -> Vec<u8> {
-        let (mut folded, mut table) = (Array3::default((0, 0, 0)), Table::default());
-        grid::fold(grid, 1.0, source.info(), &mut folded);
+        let (mut folded, mut table) = (grid.clone(), Table::default());
+        grid::fold(&mut folded, 1.0, source.info());
         table.fill(&folded, AFFINE);
         let mut target = if in_place { source.clone() } else { noise(*source.info(), 3, 9) };
         let render = Render { affines: &table, weights: None, base: None };

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use glam::Vec4;
 use ndarray::Array3;
 
@@ -72,7 +73,7 @@ pub struct Slice<'a> {
 impl Slice<'_> {
     /// Each output takes the next `TERMS` values, from `first_value` on: 4 for an affine function of
     /// the inputs, or 1 for the value itself.
-    #[inline(never)]
+    #[inline(always)]
     pub fn run<S: Simd, const OUTPUTS: usize, const TERMS: usize>(
         self,
         simd: S,
@@ -80,22 +81,17 @@ impl Slice<'_> {
         blended: &mut Vec<[f32; BANK]>,
         outputs: [&mut [f32]; OUTPUTS],
     ) {
-        // Functions of their own: inlined in one, they take the compiler minutes.
         if self.table.intervals <= BANK {
-            simd.vectorize(
-                #[inline(always)]
-                || self.cells::<S, OUTPUTS, TERMS, false>(simd, first_value, blended, outputs),
-            );
+            self.slice_row::<S, OUTPUTS, TERMS, false>(simd, first_value, blended, outputs);
         } else {
-            simd.vectorize(
-                #[inline(always)]
-                || self.cells::<S, OUTPUTS, TERMS, true>(simd, first_value, blended, outputs),
-            );
+            self.slice_row::<S, OUTPUTS, TERMS, true>(simd, first_value, blended, outputs);
         }
     }
 
-    #[inline(always)]
-    fn cells<S: Simd, const OUTPUTS: usize, const TERMS: usize, const BANKED: bool>(
+    /// It is never inlined: all its variants in one function take the compiler minutes.
+    #[simd]
+    #[inline(never)]
+    fn slice_row<S: Simd, const OUTPUTS: usize, const TERMS: usize, const BANKED: bool>(
         self,
         simd: S,
         first_value: usize,

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use glam::{Vec2, vec2};
-use ndarray::{Ix3, Ix4, s};
+use ndarray::{Axis, Ix3, Ix4, s};
 
-use crate::frame::{FrameRef, Thumbnailer};
+use super::exposure::Metering;
+use crate::frame::{Preview, Thumbnailer};
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::{Engine, Rect, Result, Workers};
 
@@ -20,7 +21,7 @@ const SIGNATURE: Signature = Signature {
     ],
     size: Size::Small,
 };
-const LEAST_SCORE: f32 = 0.25;
+const MIN_SCORE: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Detection {
@@ -35,10 +36,18 @@ pub fn same_face(a: &Rect, b: &Rect) -> bool {
     ((a.centre() - b.centre()) / larger).length() < 0.5 && smaller.x > 0.3 * larger.x
 }
 
+/// A square of the picture, and how the detector is shown it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Framing {
+    pub square: Rect,
+    pub metering: Metering,
+    pub mirrored: bool,
+}
+
 pub struct Detector {
     network: Network,
     thumbnailer: Thumbnailer,
-    view: Rect,
+    framing: Framing,
 }
 
 impl Detector {
@@ -47,35 +56,40 @@ impl Detector {
         Ok(Self {
             network: Network::load(engine, model, &SIGNATURE)?,
             thumbnailer: Thumbnailer::default(),
-            view: Rect::FRAME,
+            framing: Framing { square: Rect::FRAME, metering: Metering::Shadows, mirrored: false },
         })
     }
 
-    /// Takes in a view, which is black where it hangs over the frame's edge.
-    pub fn look(&mut self, frame: &FrameRef, view: Rect, workers: Workers) {
+    /// Takes in a square, which is black where it hangs over the picture's edge.
+    pub fn look(&mut self, picture: &Preview, framing: Framing, workers: Workers) {
+        let view = framing.square;
         let pixel = view.size() / SIDE as f32;
         let first = (-view.min / pixel - 0.01).ceil().clamp(Vec2::ZERO, Vec2::splat(SIDE as f32));
         let end = ((1.0 - view.min) / pixel + 0.01).floor().clamp(first, Vec2::splat(SIDE as f32));
-        self.view = view;
-        let mut image = self.network.input::<Ix4>(0);
+        self.framing = framing;
+        let mut image = self.network.input::<Ix4>(0).index_axis_move(Axis(0), 0);
         image.fill(0.0);
+        if framing.mirrored {
+            image.invert_axis(Axis(2));
+        }
         if let Some(crop) = (Rect { min: view.min + first * pixel, max: view.min + end * pixel }).visible() {
-            let target = image.slice_mut(s![
-                0,
-                ..,
-                first.y as usize..end.y as usize,
-                first.x as usize..end.x as usize
-            ]);
-            self.thumbnailer.rgb(frame, crop, target, workers);
+            let inside = s![.., first.y as usize..end.y as usize, first.x as usize..end.x as usize];
+            self.thumbnailer.rgb(picture, crop, image.slice_mut(inside), workers);
+            let metered = if framing.metering == Metering::Shadows {
+                image.slice_mut(inside)
+            } else {
+                image.view_mut()
+            };
+            framing.metering.brighten(metered);
         }
         image.mapv_inplace(|value| 2.0 * value - 1.0);
     }
 
-    /// The faces in the view last taken in, surest first.
+    /// The faces in the square last taken in, surest first.
     pub fn detect(&mut self) -> Result<Vec<Detection>> {
-        self.network.run(Workers::new(1))?;
+        self.network.run()?;
         let [boxes, scores] = [0, 1].map(|index| self.network.output::<Ix3>(index));
-        let least_logit = (LEAST_SCORE / (1.0 - LEAST_SCORE)).ln();
+        let least_logit = (MIN_SCORE / (1.0 - MIN_SCORE)).ln();
         let candidates = scores.iter().enumerate().filter(|&(_, &logit)| logit > least_logit).filter_map(
             |(anchor, logit)| {
                 let pair = |first: usize| {
@@ -85,7 +99,9 @@ impl Detector {
                     / ANCHORS as f32
                     + pair(0);
                 let side = pair(2).element_sum() / 2.0;
-                let bounds = Rect::around(self.view.min + centre * self.view.size(), side * self.view.size());
+                let Framing { square, mirrored, .. } = self.framing;
+                let centre = if mirrored { centre.with_x(1.0 - centre.x) } else { centre };
+                let bounds = Rect::around(square.min + centre * square.size(), side * square.size());
                 let plausible = (centre - 0.5).length() < 2.0 && (0.01..2.0).contains(&side);
                 plausible.then(|| Detection { bounds, score: 1.0 / (1.0 + (-logit).exp()) })
             },

@@ -2,7 +2,8 @@
 
 use ndarray::{Array3, Axis, Ix4};
 
-use crate::frame::{FrameRef, Thumbnailer};
+use super::exposure::Metering;
+use crate::frame::{Preview, Thumbnailer};
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::{Engine, Rect, Result, Workers};
 
@@ -13,15 +14,27 @@ const SIGNATURE: Signature = Signature {
     size: Size::Small,
 };
 
-/// How likely each part of `crop` is to be a person, as `[row, column, 1]`. It loads the model at each call.
-pub fn segment_people(
-    engine: &Engine,
-    still: &FrameRef,
-    crop: Rect,
-    workers: Workers,
-) -> Result<Array3<f32>> {
-    let mut network = Network::load(engine, Model::Installed("person-segmenter.onnx"), &SIGNATURE)?;
-    Thumbnailer::default().rgb(still, crop, network.input::<Ix4>(0).index_axis_move(Axis(0), 0), workers);
-    network.run(workers)?;
-    Ok(network.output::<Ix4>(0).index_axis_move(Axis(0), 0).to_owned())
+pub struct Segmenter {
+    network: Network,
+    thumbnailer: Thumbnailer,
+}
+
+impl Segmenter {
+    pub fn load(engine: &Engine) -> Result<Self> {
+        let network = Network::load(engine, Model::Installed("person-segmenter.onnx"), &SIGNATURE)?;
+        Ok(Self { network, thumbnailer: Thumbnailer::default() })
+    }
+
+    /// Takes in a part of a picture.
+    pub fn look(&mut self, picture: &Preview, crop: Rect, workers: Workers) {
+        let mut image = self.network.input::<Ix4>(0).index_axis_move(Axis(0), 0);
+        self.thumbnailer.rgb(picture, crop, image.view_mut(), workers);
+        Metering::Spot(1.0).brighten(image);
+    }
+
+    /// How likely each point of that part is to be a person, as `[row, column, 1]`.
+    pub fn segment(&mut self) -> Result<Array3<f32>> {
+        self.network.run()?;
+        Ok(self.network.output::<Ix4>(0).index_axis_move(Axis(0), 0).to_owned())
+    }
 }

@@ -4,6 +4,8 @@ use super::{Depth, Matrix, Range, Transfer};
 
 /// The largest width and height of a frame.
 pub const MAX_SIDE: usize = 8192;
+/// A pixel that is said to be longer than this, either way, is taken to be this long.
+const MAX_PIXEL_ASPECT: f32 = 64.0;
 
 /// A layout of samples. Padding bytes, as in BGRx, count as alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +136,7 @@ pub struct FrameInfo {
     pub transfer: Transfer,
     /// Whether chroma lies on the first luma sample that it covers, not between them: across, down.
     pub cosited: [bool; 2],
-    /// A pixel's width over its height.
+    /// A pixel's width over its height. 0 stands for unknown, and is taken as square.
     pub pixel_aspect: f32,
     /// Whether even and odd rows are two fields.
     pub interlaced: bool,
@@ -159,6 +161,13 @@ impl FrameInfo {
 
     pub fn size(&self) -> Vec2 {
         vec2(self.width as f32, self.height as f32)
+    }
+
+    /// The same, with a pixel shape that can be calculated with.
+    pub(crate) fn with_usable_aspect(self) -> Self {
+        let known = self.pixel_aspect > 0.0 && self.pixel_aspect.is_finite();
+        let pixel_aspect = self.pixel_aspect.clamp(MAX_PIXEL_ASPECT.recip(), MAX_PIXEL_ASPECT);
+        Self { pixel_aspect: if known { pixel_aspect } else { 1.0 }, ..self }
     }
 
     /// The picture's shape as displayed, with its longer side 1.

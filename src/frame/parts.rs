@@ -1,6 +1,7 @@
 //! Views of a part of a frame: a window, or one field.
 
 use super::{Frame, FrameInfo, FrameMut, FrameRef, Plane};
+use crate::Workers;
 
 /// A rectangle of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +70,21 @@ impl FrameMut<'_> {
     /// The same rows, as one moment.
     pub(crate) fn progressive(self) -> Self {
         Self { info: FrameInfo { interlaced: false, ..self.info }, ..self }
+    }
+
+    /// Copies all of a frame of the same description but a window, which is [fitted](FrameInfo::fitted).
+    pub(crate) fn copy_around(&mut self, source: &FrameRef, window: Window, workers: Workers) {
+        let (Window { corner: [left, top], size: [width, height] }, whole) = (window, self.info);
+        let (right, bottom) = (left + width, top + height);
+        let sides = [
+            Window { corner: [0, 0], size: [whole.width, top] },
+            Window { corner: [0, bottom], size: [whole.width, whole.height - bottom] },
+            Window { corner: [0, top], size: [left, height] },
+            Window { corner: [right, top], size: [whole.width - right, height] },
+        ];
+        for side in sides.into_iter().filter(|side| !side.size.contains(&0)) {
+            self.view_mut().into_part(side).copy_from(&source.part(side), workers);
+        }
     }
 
     /// The [fitted](FrameInfo::fitted) window.

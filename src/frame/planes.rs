@@ -49,7 +49,7 @@ impl<Data: AsRef<[u8]>> Frame<Data> {
         for (index, plane) in planes.iter().enumerate() {
             plane.check(index, info.plane_size(index))?;
         }
-        Ok(Self { info, planes })
+        Ok(Self { info: info.with_usable_aspect(), planes })
     }
 
     pub fn info(&self) -> &FrameInfo {
@@ -66,9 +66,10 @@ impl<Data: AsRef<[u8]>> Frame<Data> {
         Frame { info: self.info, planes: planes.collect() }
     }
 
-    #[cfg(test)]
+    #[inline]
     pub(crate) fn sample(&self, component: &Component, [x, y]: [usize; 2]) -> f32 {
-        self.info.format.depth().read(&self.row(component.plane, y)[x * component.step + component.offset..])
+        let Plane { data, stride } = &self.planes[component.plane];
+        self.info.format.depth().read(&data.as_ref()[y * stride + x * component.step + component.offset..])
     }
 
     /// A row of a plane, without its padding.

@@ -4,7 +4,7 @@ use fast_image_resize::{FilterType, ImageView, ImageViewMut, PixelTrait, ResizeA
 use glam::{DVec2, dvec2};
 
 /// A thread keeps the resizer's buffers from frame to frame, unless they are larger than this.
-const MOST_KEPT_BYTES: usize = 8 << 20;
+const MAX_KEPT_BYTES: usize = 8 << 20;
 
 thread_local!(static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new()));
 
@@ -25,7 +25,7 @@ pub(crate) fn scale_part<Pixel: PixelTrait>(
     RESIZER.with_borrow_mut(|resizer| {
         (resizer.resize_typed(source, target, &options.crop(min.x, min.y, max.x - min.x, max.y - min.y)))
             .expect("the part is inside the source");
-        if resizer.size_of_internal_buffers() > MOST_KEPT_BYTES {
+        if resizer.size_of_internal_buffers() > MAX_KEPT_BYTES {
             resizer.reset_internal_buffers();
         }
     });

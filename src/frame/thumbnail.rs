@@ -4,18 +4,19 @@ use std::marker::PhantomData;
 use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4};
 use fast_image_resize::{FilterType, ImageView, PixelTrait};
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use glam::{Vec3, Vec4, dvec2};
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 
 use super::depth::narrow;
-use super::{Component, Depth, FrameRef, Matrix, scale_part};
+use super::{Component, Depth, FrameInfo, FrameRef, Matrix, Preview, scale_part};
 use crate::{Rect, Workers};
 
 /// Scaling is split by the amount of work, never by the thread count, which would change its bytes.
 const BYTES_A_JOB: f32 = 1_100_000.0;
 /// Each band works out the filter's weights for itself.
-const MOST_BANDS: f32 = 4.0;
+const MAX_BANDS: f32 = 4.0;
 /// For the conversion to floats.
 const PIXELS_A_JOB: usize = 1 << 16;
 
@@ -33,59 +34,46 @@ pub(crate) struct Thumbnailer {
 }
 
 impl Thumbnailer {
-    /// Fills `[row, column]` with the whole frame's luma, in 0..1.
-    pub fn luma(&mut self, frame: &FrameRef, target: ArrayViewMut2<f32>, workers: Workers) {
-        let info = frame.info();
+    /// Fills `[row, column]` with the whole picture's luma, in 0..1.
+    pub fn luma(&mut self, picture: &Preview, target: ArrayViewMut2<f32>, workers: Workers) {
+        let info = picture.frame.info();
         let (black, span) = info.black_and_span();
         let (count, weights) =
             if info.format.is_rgb() { (3, Matrix::BT601.luma_weights()) } else { (1, Vec3::X) };
-        let components = &info.format.components()[..count];
-        self.scale(frame, components, Rect::FRAME, target.dim(), workers);
-        self.mix(frame, components, &[weights.extend(-black) / span], target.insert_axis(Axis(0)), workers);
+        let mixer = Mixer::new(info, &info.format.components()[..count], vec![weights.extend(-black) / span]);
+        self.fill(picture, Rect::FRAME, &mixer, target.insert_axis(Axis(0)), workers);
     }
 
-    /// Fills `[channel, row, column]` with the RGB of `crop`, which is inside the frame, in 0..1.
-    pub fn rgb(&mut self, frame: &FrameRef, crop: Rect, target: ArrayViewMut3<f32>, workers: Workers) {
-        let (_, rows, columns) = target.dim();
-        let components = frame.info().format.colour_components();
-        self.scale(frame, components, crop, (rows, columns), workers);
-        let decoding = glam::Mat4::from(frame.info().encoding().inverse());
-        self.mix(frame, components, &[0, 1, 2].map(|channel| decoding.row(channel)), target, workers);
+    /// Fills `[channel, row, column]` with the RGB of `crop`, which is inside the picture, in 0..1.
+    pub fn rgb(&mut self, picture: &Preview, crop: Rect, target: ArrayViewMut3<f32>, workers: Workers) {
+        let info = picture.frame.info();
+        let decoding = glam::Mat4::from(info.encoding().inverse());
+        let weights = (0..3).map(|channel| decoding.row(channel)).collect();
+        self.fill(
+            picture,
+            crop,
+            &Mixer::new(info, info.format.colour_components(), weights),
+            target,
+            workers,
+        );
     }
 
-    /// Writes an affine function of the scaled components to each channel.
-    fn mix(
-        &self,
-        frame: &FrameRef,
-        components: &[Component],
-        weights: &[Vec4],
-        mut target: ArrayViewMut3<f32>,
+    fn fill(
+        &mut self,
+        picture: &Preview,
+        crop: Rect,
+        mixer: &Mixer,
+        target: ArrayViewMut3<f32>,
         workers: Workers,
     ) {
-        let (columns, sample_bytes) = (target.dim().2, frame.info().format.depth().bytes());
+        let (frame, to_stored) = (&picture.frame, picture.orientation.inverse());
+        let mut target = to_stored.array(target, 1);
+        let (_, rows, columns) = target.dim();
+        self.scale(frame, mixer.components, to_stored.rect(crop), (rows, columns), workers);
         let band_rows = PIXELS_A_JOB.div_ceil(columns);
         let bands = target.axis_chunks_iter_mut(Axis(1), band_rows).enumerate();
-        workers.run(bands, |codes: &mut [Vec<f32>; 3], (band, mut target)| {
-            codes.iter_mut().for_each(|codes| codes.resize(columns, 128.0));
-            dispatch!(workers.simd, _ => for (y, mut rows) in (band * band_rows..).zip(target.axis_iter_mut(Axis(1))) {
-                for (index, (component, codes)) in components.iter().zip(&mut *codes).enumerate() {
-                    let (offset, step) = (component.offset / sample_bytes, component.step / sample_bytes);
-                    let pixels = &self.scaled[first_of_set(components, index)][y * columns * step..];
-                    match step {
-                        1 => pick::<1>(pixels, 0, codes),
-                        2 => pick::<2>(pixels, offset, codes),
-                        3 => pick::<3>(pixels, offset, codes),
-                        _ => pick::<4>(pixels, offset, codes),
-                    }
-                }
-                let [a, b, c] = codes.each_ref().map(|codes| &codes[..columns]);
-                for (mut row, weights) in rows.rows_mut().into_iter().zip(weights) {
-                    let row = &mut row.as_slice_mut().expect("rows are contiguous")[..columns];
-                    for x in 0..columns {
-                        row[x] = (weights.x * a[x] + weights.y * b[x] + weights.z * c[x] + weights.w).clamp(0.0, 1.0);
-                    }
-                }
-            });
+        workers.run(bands, |scratch, (band, target)| {
+            dispatch!(workers.simd, simd => mixer.mix_rows(simd, &self.scaled, band * band_rows, target, scratch));
         });
     }
 
@@ -105,7 +93,7 @@ impl Thumbnailer {
             let [bytes, plane_rows] = frame.info().plane_size(component.plane);
             let bands = ((bytes * plane_rows) as f32 * crop.size().element_product() / BYTES_A_JOB)
                 .ceil()
-                .clamp(1.0, MOST_BANDS);
+                .clamp(1.0, MAX_BANDS);
             let (band_rows, stride) =
                 (rows.div_ceil(bands as usize), columns * component.step / sample_bytes);
             scaled.resize(rows * stride, 0);
@@ -125,6 +113,71 @@ impl Thumbnailer {
             3 => resize::<U8x3>(frame, component, crop, columns, target, workers),
             _ => resize::<U8x4>(frame, component, crop, columns, target, workers),
         });
+    }
+}
+
+/// Makes each channel of a thumbnail as an affine function of the scaled components.
+struct Mixer {
+    components: &'static [Component],
+    sample_bytes: usize,
+    weights: Vec<Vec4>,
+}
+
+impl Mixer {
+    fn new(info: &FrameInfo, components: &'static [Component], weights: Vec<Vec4>) -> Self {
+        Self { components, sample_bytes: info.format.depth().bytes(), weights }
+    }
+
+    #[simd]
+    fn mix_rows<S: Simd>(
+        &self,
+        _: S,
+        scaled: &[Vec<u8>; 3],
+        top: usize,
+        mut target: ArrayViewMut3<f32>,
+        codes: &mut [Vec<f32>; 3],
+    ) {
+        let columns = target.dim().2;
+        codes.iter_mut().for_each(|codes| codes.resize(columns, 128.0));
+        for (y, mut rows) in (top..).zip(target.axis_iter_mut(Axis(1))) {
+            for (index, (component, codes)) in self.components.iter().zip(&mut *codes).enumerate() {
+                let (offset, step) =
+                    (component.offset / self.sample_bytes, component.step / self.sample_bytes);
+                let pixels = &scaled[first_of_set(self.components, index)][y * columns * step..];
+                match step {
+                    1 => pick::<1>(pixels, 0, codes),
+                    2 => pick::<2>(pixels, offset, codes),
+                    3 => pick::<3>(pixels, offset, codes),
+                    _ => pick::<4>(pixels, offset, codes),
+                }
+            }
+            let [a, b, c] = codes.each_ref().map(|codes| &codes[..columns]);
+            for (mut row, weights) in rows.rows_mut().into_iter().zip(&self.weights) {
+                let level = |x: usize| {
+                    (weights.x * a[x] + weights.y * b[x] + weights.z * c[x] + weights.w).clamp(0.0, 1.0)
+                };
+                if let Some(row) = row.as_slice_mut() {
+                    row[..columns].iter_mut().enumerate().for_each(|(x, value)| *value = level(x));
+                } else {
+                    // The rows of a turned thumbnail are not contiguous.
+                    row.iter_mut().enumerate().for_each(|(x, value)| *value = level(x));
+                }
+            }
+        }
+    }
+}
+
+#[simd]
+fn narrow_rows<S: Simd>(
+    _: S,
+    source: &[u8],
+    source_stride: usize,
+    shift: u32,
+    target: &mut [u8],
+    stride: usize,
+) {
+    for (y, row) in target.chunks_exact_mut(stride).enumerate() {
+        narrow(&source[y * source_stride..], shift, row);
     }
 }
 
@@ -173,9 +226,9 @@ fn resize<Pixel: PixelTrait>(
         let end = ((origin.y + size.y + margin).ceil() as usize).min(source.height);
         let stride = width * size_of::<Pixel>();
         rounded.resize(rounded.len().max((end - first) * stride), 0);
-        dispatch!(workers.simd, _ => for (y, row) in (first..end).zip(rounded.chunks_exact_mut(stride)) {
-            narrow(&source.data[y * source.stride..], shift, row);
-        });
+        let (words, bytes) =
+            (source.data.get(first * source.stride..), &mut rounded[..(end - first) * stride]);
+        dispatch!(workers.simd, simd => narrow_rows(simd, words.unwrap_or_default(), source.stride, shift, bytes, stride));
         source = Strided { data: &rounded, stride, height: end - first, ..source };
         origin.y -= first as f64;
     }
@@ -222,16 +275,24 @@ mod tests {
     use ndarray::Array3;
 
     use super::*;
-    use crate::frame::{FrameBuf, FrameInfo, PixelFormat};
+    use crate::frame::{FrameBuf, PixelFormat};
+    use crate::testing::ORIENTATIONS;
 
     #[test]
-    fn every_colour_format_gives_the_colours_of_the_crop() {
+    fn every_colour_format_at_every_orientation_gives_the_colours_of_the_crop() {
         let picture = |at: glam::Vec2| vec3(0.2 + 0.6 * at.x, 0.5, 0.8 - 0.6 * at.y);
         let crop = Rect { min: vec2(0.5, 0.25), max: vec2(1.0, 0.75) };
-        for format in PixelFormat::ALL.into_iter().filter(|&format| format != PixelFormat::Gray8) {
-            let frame = FrameBuf::painted(FrameInfo::new(format, 321, 243), picture);
+        let formats = PixelFormat::ALL.into_iter().filter(|&format| format != PixelFormat::Gray8);
+        for (format, orientation) in formats.zip(ORIENTATIONS.into_iter().cycle()) {
+            let frame =
+                FrameBuf::painted(FrameInfo::new(format, 321, 243), |at| picture(orientation.point(at)));
             let mut thumbnail = Array3::zeros((3, 6, 8));
-            Thumbnailer::default().rgb(&frame.view(), crop, thumbnail.view_mut(), Workers::default());
+            Thumbnailer::default().rgb(
+                &Preview::new(frame.view(), orientation),
+                crop,
+                thumbnail.view_mut(),
+                Workers::default(),
+            );
             for ((channel, y, x), value) in thumbnail.indexed_iter() {
                 let at = crop.min + crop.size() * (vec2(x as f32, y as f32) + 0.5) / vec2(8.0, 6.0);
                 assert!((value - picture(at)[channel]).abs() < 0.015, "{format:?} at {x},{y}");

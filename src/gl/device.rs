@@ -9,8 +9,8 @@ use std::sync::Weak;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use glow::HasContext;
 
-use super::program::GROUP;
-use super::{Argument, Shader, Texture};
+use super::program::{Argument, GROUP, Shader};
+use crate::frame::Window;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -287,21 +287,19 @@ impl Device {
         }
     }
 
-    pub(super) fn copy(&mut self, image: Image, target: &Texture) {
+    /// Copies a part of the texture named `source` to `corner` in the one named `target`.
+    pub(super) fn copy(&mut self, source: u32, part: Window, target: u32, corner: [usize; 2]) {
         const READ: u32 = glow::READ_FRAMEBUFFER;
-        let [width, height] = image.size.map(|side| side as i32);
+        let [[left, top], [width, height], [x, y]] =
+            [part.corner, part.size, corner].map(|pair| pair.map(|it| it as i32));
+        let [source, target] = [source, target].map(|name| NonZeroU32::new(name).map(glow::NativeTexture));
         // SAFETY: no pointers are passed.
         unsafe {
             self.gl.bind_framebuffer(READ, Some(self.framebuffer));
-            self.gl.framebuffer_texture_2d(
-                READ,
-                glow::COLOR_ATTACHMENT0,
-                glow::TEXTURE_2D,
-                Some(image.texture),
-                0,
-            );
-            self.gl.bind_texture(glow::TEXTURE_2D, NonZeroU32::new(target.name).map(glow::NativeTexture));
-            self.gl.copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
+            self.gl.framebuffer_texture_2d(READ, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, source, 0);
+            self.gl.bind_texture(glow::TEXTURE_2D, target);
+            self.gl.copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, left, top, width, height);
+            self.gl.framebuffer_texture_2d(READ, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, None, 0);
             self.gl.bind_framebuffer(READ, None);
         }
     }

@@ -10,33 +10,14 @@ use std::sync::Weak;
 pub(crate) use device::{Device, Format, Image};
 pub(crate) use program::{Argument, Shader, shader};
 
-use crate::frame::{FrameBuf, FrameInfo, FrameRef, Line};
+pub use crate::effect::GlEffect;
+
+use crate::Result;
+use crate::frame::{FrameBuf, FrameInfo, FrameRef, Line, Window};
 use crate::warp::Mesh;
-use crate::{Context, Effect, Outcome, Result, Workers};
 
 static THUMBNAIL: Shader = shader!("shaders/thumbnail.comp");
-static CROP: Shader = shader!("shaders/crop.comp");
 static DOTS: Shader = shader!("shaders/dots.comp");
-
-/// An effect that can also work on textures. One stream must keep to one [`Gpu`], or else start afresh.
-pub trait GlEffect: Effect {
-    fn analyse_texture(
-        &mut self,
-        gpu: &mut Gpu,
-        source: &Texture,
-        settings: &Self::Settings,
-        context: &Context,
-    ) -> Result<Outcome>;
-
-    /// As [`Effect::apply`]. The two textures are not the same.
-    fn apply_texture(
-        &mut self,
-        gpu: &mut Gpu,
-        source: &Texture,
-        target: &Texture,
-        workers: Workers,
-    ) -> Result<()>;
-}
 
 /// An application's OpenGL context.
 ///
@@ -88,12 +69,30 @@ impl Gpu {
 
     /// Fills `target` from the top left corner of `source`, such as a decoder's texture with spare rows.
     pub fn crop(&mut self, source: &Texture, target: &Texture) -> Result<()> {
-        self.draw(target, |device, result| {
-            device.dispatch(
-                &CROP,
-                result.size,
-                &[("source", source.into()), ("target", Argument::Target(result))],
-            );
+        self.run(|device| {
+            device.copy(source.name, Window { corner: [0, 0], size: target.size() }, target.name, [0, 0])
+        })
+    }
+
+    /// Fills `target` with `source`, but has `work` make the part in `window`, from textures of that size.
+    pub(crate) fn within(
+        &mut self,
+        source: &Texture,
+        target: &Texture,
+        window: Window,
+        work: impl FnOnce(&mut Self, &Texture, &Texture) -> Result<()>,
+    ) -> Result<()> {
+        let info = FrameInfo { width: window.size[0], height: window.size[1], ..source.info };
+        let [before, after] = self.run(|device| {
+            let parts = [0, 1].map(|index| device.image(("window", index), Format::Rgba8, window.size));
+            let parts = parts.map(|image| Texture { name: image.texture.0.get(), info });
+            device.copy(source.name, window, parts[0].name, [0, 0]);
+            parts
+        })?;
+        work(self, &before, &after)?;
+        self.crop(source, target)?;
+        self.run(|device| {
+            device.copy(after.name, Window { corner: [0, 0], ..window }, target.name, window.corner)
         })
     }
 
@@ -150,7 +149,12 @@ impl Gpu {
         self.run(|device| {
             let result = device.image(("result", 0), Format::Rgba8, target.size());
             work(device, result);
-            device.copy(result, target);
+            device.copy(
+                result.texture.0.get(),
+                Window { corner: [0, 0], size: result.size },
+                target.name,
+                [0, 0],
+            );
         })
     }
 }

@@ -42,18 +42,6 @@ impl Binding {
         Ok(Self { signature, inputs, outputs: Vec::new(), io: None })
     }
 
-    /// A copy of the inputs, which is not bound yet.
-    pub fn fork(&self) -> ort::Result<Self> {
-        let copy = |input: &Input| {
-            let values = input.tensor.extract_array();
-            let mut copy = Input::zeros(values.shape())?;
-            copy.tensor.extract_array_mut().assign(&values);
-            Ok(copy)
-        };
-        let inputs = self.inputs.iter().map(copy).collect::<ort::Result<_>>()?;
-        Ok(Self { signature: self.signature, inputs, outputs: Vec::new(), io: None })
-    }
-
     pub fn shapes(&self) -> Vec<Vec<usize>> {
         self.inputs.iter().map(|input| input.tensor.extract_array().shape().to_vec()).collect()
     }

@@ -11,7 +11,7 @@ use super::provider::Provider;
 use super::request::Request;
 use super::session::Session;
 use super::spec::Signature;
-use crate::{Error, Result, Workers};
+use crate::{Error, Result};
 
 /// The length of each side that a model leaves open, until its input is reshaped.
 const FIRST_SIDE: usize = 64;
@@ -38,14 +38,6 @@ impl Network {
         }
         engine.record(&network.session.placement);
         Ok(network)
-    }
-
-    /// A network for another stream. It shares the session, and starts with a copy of the inputs.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no effect shares its networks yet"))]
-    pub fn fork(&self) -> Result<Self> {
-        let binding = self.binding.fork().map_err(|error| self.failed(&error))?;
-        let (session, request) = (self.session.clone(), self.request.clone());
-        Ok(Self { binding, session, request, signature: self.signature })
     }
 
     /// Readies a GPU for the inputs' present shapes, so that the first frame does not wait for it. A GPU
@@ -120,7 +112,7 @@ impl Network {
 
     /// Runs the network. A large one on the CPU uses the threads that it was loaded with, and any other only
     /// the caller's.
-    pub fn run(&mut self, _workers: Workers) -> Result<()> {
+    pub fn run(&mut self) -> Result<()> {
         self.renew_session()?;
         self.binding.run(&self.session).map_err(|error| self.failed(&error))
     }

@@ -59,7 +59,7 @@ fn outputs(path: &Path, provider: Provider) -> Vec<ArrayD<f32>> {
             };
         }
     }
-    network.run(Workers::default()).unwrap();
+    network.run().unwrap();
     (0..signature.outputs.len()).map(|index| network.output::<IxDyn>(index).to_owned()).collect()
 }
 
@@ -89,27 +89,8 @@ fn load(path: &Path, provider: Provider) -> crate::Result<Network> {
 /// The output for an input of noise.
 fn infer(network: &mut Network, seed: u32) -> ArrayD<f32> {
     network.input::<IxDyn>(0).iter_mut().zip(0..).for_each(|(value, at)| *value = hash(seed, at, 0));
-    network.run(Workers::default()).unwrap();
+    network.run().unwrap();
     network.output::<IxDyn>(0).to_owned()
-}
-
-#[test]
-fn a_fork_has_its_own_tensors_and_needs_no_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("model.onnx");
-    for provider in [Provider::Cpu, Provider::WebGpu] {
-        std::fs::copy(edge_model("fast"), &path).unwrap();
-        let mut first = load(&path, provider).unwrap();
-        std::fs::remove_file(&path).unwrap();
-        first.reshape(0, &[1, 3, 32, 48]).unwrap();
-        let expected = infer(&mut first, 1);
-        let mut second = std::thread::scope(|scope| scope.spawn(|| first.fork()).join()).unwrap().unwrap();
-        second.run(Workers::new(1)).unwrap();
-        assert_eq!(second.output::<IxDyn>(0), expected);
-        assert_ne!(infer(&mut second, 2), expected);
-        first.run(Workers::new(1)).unwrap();
-        assert_eq!(first.output::<IxDyn>(0), expected);
-    }
 }
 
 #[test]

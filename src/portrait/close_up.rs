@@ -11,14 +11,14 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use super::lens::Lens;
 use super::sheet::Sheet;
 use crate::face::landmarks::{LANDMARKS, Landmarks, SKIN};
-use crate::face::{Face, Head, Landmarker, Pose, Sighting, View};
-use crate::frame::FrameRef;
+use crate::face::{Face, FaceMesh, Head, Landmarker, Pose, View};
+use crate::frame::Preview;
 use crate::geometry::smoothstep;
 use crate::warp::Mesh;
-use crate::{Engine, Result, Workers};
+use crate::{Result, Workers};
 
 /// Each costs a run of the landmark model on every frame.
-const MOST_FACES: usize = 4;
+const MAX_FACES: usize = 4;
 /// A face's width over its distance, from where the correction starts to where it is whole.
 const NEAR: [f32; 2] = [0.07, 0.12];
 /// No landmark is taken to be further before or behind the head's middle than this share of its distance.
@@ -48,21 +48,18 @@ struct NearFace {
     presence: f32,
 }
 
+#[derive(Default)]
 pub struct CloseUps {
-    landmarker: Landmarker,
     faces: Vec<NearFace>,
     frames: u32,
 }
 
 impl CloseUps {
-    pub fn load(engine: &Engine) -> Result<Self> {
-        Ok(Self { landmarker: Landmarker::load(engine)?, faces: Vec::new(), frames: 0 })
-    }
-
     /// `elapsed` is `None` if this frame does not follow from the last.
     pub fn follow(
         &mut self,
-        frame: &FrameRef,
+        landmarker: &mut Landmarker,
+        picture: &Preview,
         tracked: &[Face],
         elapsed: Option<Duration>,
         lens: Lens,
@@ -71,17 +68,17 @@ impl CloseUps {
         if elapsed.is_none() {
             (self.faces, self.frames) = (Vec::new(), 0);
         }
-        let shape = frame.info().shape();
+        let shape = picture.shape();
         let fade = elapsed.map_or(1.0, |elapsed| elapsed.as_secs_f32() / FADE_SECONDS);
         let is_near = |view: &View| nearness(view.centre / shape, view.face_size(), lens, shape) > NEAR[0];
         for index in 0..self.faces.len() {
             let (earlier, [face, ..]) = self.faces.split_at_mut(index) else { continue };
-            let sighting = self.landmarker.sight(frame, face.view, 2, workers)?;
+            let mesh = landmarker.locate(picture, face.view, 2, workers)?;
             // One person who passes another can leave both views on the same face.
             let is_own = |view: &View| !earlier.iter().any(|other| other.covers(view));
-            match sighting.filter(|sighting| is_near(&sighting.view) && is_own(&sighting.view)) {
-                Some(sighting) => {
-                    face.move_towards(&sighting);
+            match mesh.filter(|mesh| is_near(&mesh.view) && is_own(&mesh.view)) {
+                Some(mesh) => {
+                    face.move_towards(&mesh);
                     face.presence = (face.presence + fade).min(1.0);
                 }
                 None => face.presence -= fade,
@@ -93,10 +90,10 @@ impl CloseUps {
             let mut views: Vec<_> =
                 tracked.iter().map(|face| View::around_face(&face.bounds, shape)).filter(is_near).collect();
             views.sort_by(|a, b| b.face_size().total_cmp(&a.face_size()));
-            for view in views.into_iter().take(MOST_FACES) {
-                if self.faces.len() < MOST_FACES
+            for view in views.into_iter().take(MAX_FACES) {
+                if self.faces.len() < MAX_FACES
                     && !self.faces.iter().any(|face| face.covers(&view))
-                    && let Some(found) = self.landmarker.sight(frame, view, 4, workers)?
+                    && let Some(found) = landmarker.locate(picture, view, 4, workers)?
                 {
                     self.faces.push(NearFace {
                         view: found.view,
@@ -131,7 +128,7 @@ impl NearFace {
         self.view.centre.distance(view.centre) < 0.5 * self.view.face_size().max(view.face_size())
     }
 
-    fn move_towards(&mut self, seen: &Sighting) {
+    fn move_towards(&mut self, seen: &FaceMesh) {
         let steps = || self.landmarks.iter().zip(&*seen.landmarks).map(|(held, seen)| seen - held);
         let slide = steps().sum::<Vec3>() / LANDMARKS as f32;
         let change = steps().map(|step| step.distance(slide)).sum::<f32>() / LANDMARKS as f32;

@@ -2,28 +2,23 @@
 
 use super::heads::Heads;
 use super::lens::Lens;
-use super::network::MeshNetwork;
+use super::network::{MeshNetwork, Steadier};
+use super::settings::Settings;
 use super::sheet::Sheet;
-use super::{Method, Settings};
-use crate::face::Face;
-use crate::frame::FrameRef;
-use crate::temporal::{GridSmoother, Lattice, MotionEstimator, Origin, retention};
+use crate::Result;
+use crate::effect::Analysis;
+use crate::temporal::{GridSmoother, Lattice, Origin, retention};
 use crate::warp::Mesh;
-use crate::{Context, Engine, Result};
 
 /// The smoothed mesh has arrived when it is this many pixels from the method's.
 const SETTLED: f32 = 0.02;
 /// The network tracks nothing, so its past is kept this many times longer than the solver's.
 const NETWORK_MEMORY: u32 = 2;
 
-enum Analysis {
-    Heads(Box<Heads>),
-    Network(Box<MeshNetwork>),
-}
-
+#[derive(Default)]
 pub struct FaceCorrection {
-    analysis: Analysis,
-    motion: MotionEstimator,
+    heads: Heads,
+    steadier: Steadier,
     sheet: Option<Sheet>,
     /// The lens, `strength` and `close_up` of the last frame.
     settings: Option<(Lens, f32, f32)>,
@@ -32,78 +27,44 @@ pub struct FaceCorrection {
 }
 
 impl FaceCorrection {
-    /// `None` if the method leaves faces alone.
-    pub fn load(engine: &Engine, settings: &Settings) -> Result<Option<Self>> {
-        let analysis = match settings.method {
-            Method::Mesh => Analysis::Heads(Box::new(Heads::load(engine, settings)?)),
-            Method::Network => {
-                Analysis::Network(Box::new(MeshNetwork::load(engine, settings.model_file.as_deref())?))
-            }
-            Method::None => return Ok(None),
-        };
-        Ok(Some(Self {
-            analysis,
-            motion: MotionEstimator::default(),
-            sheet: None,
-            settings: None,
-            smoother: GridSmoother::default(),
-            settled: false,
-        }))
-    }
-
-    pub fn was_cut(&self) -> bool {
-        self.motion.was_cut()
-    }
-
-    pub fn faces(&self) -> Vec<Face> {
-        match &self.analysis {
-            Analysis::Heads(heads) => heads.faces(),
-            Analysis::Network(_) => Vec::new(),
-        }
-    }
-
-    /// The map from the perspective view to the corrected one, if it has changed.
+    /// The map from the perspective view to the corrected one, if it has changed. It is the `network`'s if there is one.
     pub fn advance(
         &mut self,
-        frame: &FrameRef,
+        network: Option<&mut MeshNetwork>,
         lens: Lens,
-        settings: &Settings,
-        context: &Context,
+        analysis: &mut Analysis<Settings>,
     ) -> Result<Option<Mesh>> {
-        let shape = frame.info().shape();
+        let Analysis { settings, preview, change, workers, .. } = *analysis;
+        let (shape, motion) = (preview.shape(), change.motion());
         self.sheet.take_if(|sheet| sheet.shape() != shape);
         let sheet = self.sheet.get_or_insert_with(|| Sheet::new(shape));
         // A new setting shows at once: it is for the application to ease one in.
         let now = (lens, settings.strength, settings.close_up);
         let same_settings = self.settings.replace(now) == Some(now);
 
-        let mut estimate = || self.motion.advance(frame, context);
-        let (target, motion) = match &mut self.analysis {
-            Analysis::Heads(heads) => {
-                let motion = estimate();
-                (heads.advance(frame, motion.as_ref(), lens, sheet, settings, context.workers)?, motion)
+        let (target, memory) = match network {
+            Some(network) => {
+                let mesh = network.predict(preview, lens, workers)?;
+                (
+                    self.steadier.steady(mesh, shape, same_settings && motion.is_some(), settings.strength),
+                    NETWORK_MEMORY,
+                )
             }
-            Analysis::Network(network) => {
-                let (ran, motion) =
-                    context.workers.both(|| network.run(frame, lens, context.workers), estimate);
-                ran?;
-                (network.mesh(shape, same_settings && motion.is_some(), settings.strength), motion)
-            }
+            None => (self.heads.advance(lens, sheet, analysis)?, 1),
         };
         if self.settled && same_settings && self.smoother.grid() == target.offsets {
             return Ok(None);
         }
 
         if let Some(motion) = motion.filter(|_| same_settings) {
-            let memory = if matches!(self.analysis, Analysis::Network(_)) { NETWORK_MEMORY } else { 1 };
             let keep = retention(settings.temporal_smoothing, motion.elapsed / memory);
-            self.smoother.blend(&target.offsets, Lattice::Corners, context.workers, |point| {
+            self.smoother.blend(&target.offsets, Lattice::Corners, workers, |point| {
                 let seen = lens.to_camera(point);
                 let origin = motion.origin(seen);
                 Origin { point: point + origin.point - seen, confidence: keep * origin.confidence }
             });
             let lag = Mesh { offsets: self.smoother.grid() - &target.offsets };
-            if lag.reach(frame.info().size()) > SETTLED {
+            if lag.reach(preview.size()) > SETTLED {
                 self.settled = false;
                 return Ok(Some(Mesh { offsets: target.offsets + sheet.relax(&lag).offsets }));
             }

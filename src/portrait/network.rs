@@ -7,7 +7,7 @@ use ndarray::{Array3, Axis, Ix2, Ix4, arr1};
 
 use super::lens::Lens;
 use super::sheet::Sheet;
-use crate::frame::{FrameRef, Thumbnailer};
+use crate::frame::{Preview, Thumbnailer};
 use crate::geometry::{sample, smoothstep};
 use crate::inference::{Model, Network, Signature, Size, TensorSpec};
 use crate::warp::Mesh;
@@ -29,40 +29,28 @@ const JITTER: f32 = 0.001;
 pub struct MeshNetwork {
     network: Network,
     thumbnailer: Thumbnailer,
-    held: Option<Mesh>,
 }
 
 impl MeshNetwork {
     pub fn load(engine: &Engine, file: Option<&Path>) -> Result<Self> {
         let network =
             Network::load(engine, file.map_or(Model::Installed("portrait.onnx"), Model::File), &SIGNATURE)?;
-        Ok(Self { network, thumbnailer: Thumbnailer::default(), held: None })
+        Ok(Self { network, thumbnailer: Thumbnailer::default() })
     }
 
-    pub fn run(&mut self, frame: &FrameRef, lens: Lens, workers: Workers) -> Result<()> {
-        self.look(frame, lens, workers);
-        self.network.run(workers)
-    }
-
-    /// The map from the perspective view to the corrected one, for the frame last run on.
-    pub fn mesh(&mut self, shape: Vec2, continues: bool, strength: f32) -> Mesh {
+    /// The map from the perspective view to the corrected one.
+    pub fn predict(&mut self, picture: &Preview, lens: Lens, workers: Workers) -> Result<Mesh> {
+        self.look(picture, lens, workers);
+        self.network.run()?;
         let offsets = self.network.output::<Ix4>(0).index_axis_move(Axis(0), 0).to_owned();
-        let mut mesh = confined(&Mesh { offsets }, shape);
-        let share = smoothstep(JITTER / 2.0, JITTER, mesh.reach(shape));
-        mesh.offsets *= strength * share;
-        if let Some(held) = self.held.take().filter(|_| continues && share > 0.0) {
-            let change = Mesh { offsets: mesh.offsets - &held.offsets };
-            let followed = (1.0 - strength * JITTER / change.reach(shape)).max(0.0);
-            mesh = Mesh { offsets: held.offsets + change.offsets * followed };
-        }
-        self.held.insert(mesh).clone()
+        Ok(confined(&Mesh { offsets }, picture.shape()))
     }
 
     /// Gives the network the perspective view, which is all that it knows how to correct.
-    fn look(&mut self, frame: &FrameRef, lens: Lens, workers: Workers) {
+    fn look(&mut self, picture: &Preview, lens: Lens, workers: Workers) {
         self.network.input::<Ix2>(1).assign(&arr1(&lens.ray(Vec2::ONE).to_array()));
         let mut image = self.network.input::<Ix4>(0).index_axis_move(Axis(0), 0);
-        self.thumbnailer.rgb(frame, Rect::FRAME, image.view_mut(), workers);
+        self.thumbnailer.rgb(picture, Rect::FRAME, image.view_mut(), workers);
         if !lens.is_ideal() {
             let seen = Array3::from_shape_fn((SIDE, SIDE, 3), |(y, x, channel)| image[[channel, y, x]]);
             for (y, x) in ndarray::indices((SIDE, SIDE)) {
@@ -72,6 +60,25 @@ impl MeshNetwork {
                 }
             }
         }
+    }
+}
+
+/// Takes the network's jitter out of its meshes.
+#[derive(Default)]
+pub struct Steadier {
+    held: Option<Mesh>,
+}
+
+impl Steadier {
+    pub fn steady(&mut self, mut mesh: Mesh, shape: Vec2, continues: bool, strength: f32) -> Mesh {
+        let share = smoothstep(JITTER / 2.0, JITTER, mesh.reach(shape));
+        mesh.offsets *= strength * share;
+        if let Some(held) = self.held.take().filter(|_| continues && share > 0.0) {
+            let change = Mesh { offsets: mesh.offsets - &held.offsets };
+            let followed = (1.0 - strength * JITTER / change.reach(shape)).max(0.0);
+            mesh = Mesh { offsets: held.offsets + change.offsets * followed };
+        }
+        self.held.insert(mesh).clone()
     }
 }
 

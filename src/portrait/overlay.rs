@@ -1,5 +1,6 @@
 use glam::{Vec2, Vec3, vec3};
 
+use super::settings::Overlay;
 use crate::Rect;
 use crate::frame::Line;
 use crate::warp::Mesh;
@@ -8,19 +9,6 @@ const GREEN: Vec3 = vec3(0.1, 1.0, 0.2);
 const YELLOW: Vec3 = vec3(1.0, 0.9, 0.1);
 /// Cells from one drawn line or arrow to the next.
 const SPACING: usize = 2;
-
-/// What to draw over the result, to show what the effect is doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Overlay {
-    #[default]
-    None,
-    /// A box around each face.
-    Faces,
-    /// A square grid on the camera's picture, as it is after the warp.
-    Mesh,
-    /// From where points were to where they are.
-    Arrows,
-}
 
 impl Overlay {
     /// `mesh` maps the result, which is `size` pixels, to the camera's picture.

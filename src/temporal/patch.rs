@@ -3,13 +3,12 @@
 use fearless_simd::{f32x8, prelude::*};
 use glam::{Mat2, Vec2, vec2};
 
-use super::pyramid::Level;
+use super::pyramid::{Level, SIDE};
 
-pub const SIDE: usize = 8;
 const AREA: f32 = (SIDE * SIDE) as f32;
-/// The variance that sensor noise leaves in a thumbnail whose mean is 1.
+/// The variance that a well-lit sensor's noise leaves in a thumbnail whose mean is 1.
 pub const NOISE: f32 = 3e-4;
-const MOST_STEPS: usize = 4;
+const MAX_STEPS: usize = 4;
 
 type Rows<S> = [f32x8<S>; SIDE];
 
@@ -34,6 +33,8 @@ pub struct Patch<'a, S: Simd> {
     inverse_hessian: Mat2,
     pub mean: f32,
     pub variance: f32,
+    /// The most of that variance that can be noise, which is as rough one way as the other.
+    pub roughness: f32,
 }
 
 #[inline(always)]
@@ -97,6 +98,7 @@ impl<'a, S: Simd> Patch<'a, S> {
             inverse_hessian: Mat2::from_cols(vec2(xx + damping, xy), vec2(xy, yy + damping)).inverse() * 2.0,
             mean,
             variance,
+            roughness: xx.min(yy) / 2.0,
         }
     }
 
@@ -140,7 +142,7 @@ impl<'a, S: Simd> Patch<'a, S> {
     #[inline(always)]
     pub fn refine(&self, mut shift: Vec2) -> Fit {
         let mut best = Fit { error: f32::INFINITY, ..Fit::default() };
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let difference = minus(self.pixels, &self.source(shift));
             let (brightening, error) = moments(&difference);
             if error >= best.error {

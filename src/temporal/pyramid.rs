@@ -1,9 +1,11 @@
 use glam::{Vec2, vec2};
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
-use super::patch::SIDE;
-use crate::frame::repeat_ends;
+use crate::Workers;
+use crate::frame::{Preview, Thumbnailer, repeat_ends};
 
+/// The side of the patches that the flow is found for.
+pub const SIDE: usize = 8;
 pub const LEVELS: usize = 3;
 /// Repeated pixels around each level, so that a patch can hang over its edge.
 const BORDER: usize = SIDE;
@@ -54,24 +56,28 @@ impl Level {
 /// A thumbnail at halving sizes, finest first, divided by its brightness so that a fade is no motion.
 #[derive(Default)]
 pub struct Pyramid {
-    pub levels: [Level; LEVELS],
+    pub(super) levels: [Level; LEVELS],
+    /// The thumbnail itself, in 0..1.
+    pub luma: Array2<f32>,
     pub mean: f32,
 }
 
 impl Pyramid {
-    /// The thumbnail for a picture of this shape; every level is a whole number of patches.
-    pub fn thumbnail(shape: Vec2) -> Array2<f32> {
-        const LONG_SIDE: f32 = 256.0;
-        let unit = SIDE << (LEVELS - 1);
-        let side = |share: f32| unit * ((share * LONG_SIDE / unit as f32 - 0.01).round() as usize).max(1);
-        Array2::zeros((side(shape.y), side(shape.x)))
-    }
-
-    pub fn divisor(&self) -> f32 {
+    pub(super) fn divisor(&self) -> f32 {
         self.mean + DARK
     }
 
-    pub fn build(&mut self, luma: ArrayView2<f32>) {
+    /// Every level is a whole number of patches.
+    pub fn build(&mut self, picture: &Preview, thumbnailer: &mut Thumbnailer, workers: Workers) {
+        const LONG_SIDE: f32 = 256.0;
+        let unit = SIDE << (LEVELS - 1);
+        let side = |share: f32| unit * ((share * LONG_SIDE / unit as f32 - 0.01).round() as usize).max(1);
+        let size = (side(picture.shape().y), side(picture.shape().x));
+        if self.luma.dim() != size {
+            self.luma = Array2::zeros(size);
+        }
+        thumbnailer.luma(picture, self.luma.view_mut(), workers);
+        let luma = self.luma.view();
         self.mean = luma.mean().unwrap_or(0.0);
         let gain = self.divisor().recip();
         self.levels[0].fill(luma.ncols(), luma.nrows(), |y, row| {

@@ -3,15 +3,15 @@ use std::time::Duration;
 use glam::{Vec2, vec2};
 use ndarray::Array3;
 
-use super::Origin;
+use super::motion::Origin;
 use crate::Workers;
 use crate::geometry::cubic_taps;
 
 /// The share of the past to keep over `elapsed`, when `smoothing` is the share kept over 1/30 s.
 pub fn retention(smoothing: f32, elapsed: Duration) -> f32 {
     // Short of 1, which would freeze the grid.
-    const MOST: f32 = 0.995;
-    if smoothing > 0.0 { smoothing.min(MOST).powf(30.0 * elapsed.as_secs_f32()) } else { 0.0 }
+    const MAX_SMOOTHING: f32 = 0.995;
+    if smoothing > 0.0 { smoothing.min(MAX_SMOOTHING).powf(30.0 * elapsed.as_secs_f32()) } else { 0.0 }
 }
 
 /// Where the nodes of a grid lie on the frame.

@@ -1,10 +1,11 @@
-//! Resamples a band of rows over which each lane's source moves in a straight line.
+//! Resamples a strip of rows over which each lane's source moves in a straight line.
 //!
 //! Neighbouring lanes read neighbouring bytes, so a tile one vector wide loads a window from each of
 //! a few source rows and shuffles it, and never gathers. Positions are 16.16 fixed point and all
 //! arithmetic is on integers, so the result does not depend on the width of a vector.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::lanes::{Lanes, Sources};
 use crate::simd::{has_shuffles, prefetch};
@@ -15,9 +16,9 @@ const HALF_STEP: i32 = 128;
 /// More than a position can stray from its exact line, through that rounding and its own.
 const SLACK: f32 = 0.01;
 
-pub struct Band<'a> {
+pub struct Strip<'a> {
     pub lanes: &'a Lanes,
-    /// Where the band's first and last rows read.
+    /// Where the strip's first and last rows read.
     pub ends: &'a [Sources; 2],
     pub source: &'a [u8],
     pub source_stride: usize,
@@ -102,11 +103,11 @@ const TWO_VECTORS: u8 = 1;
 const INTERIOR: u8 = 3;
 /// For a mesh that shrinks or shears the picture too much for windows.
 const EACH_LANE: u8 = 2;
-const MOST_SPARE_ROWS: f32 = 24.0;
+const MAX_SPARE_ROWS: f32 = 24.0;
 /// Tiles walk down, which the CPU does not foresee, so each asks for the bytes this far to its right.
 const LOOKAHEAD: usize = 128;
 
-impl Band<'_> {
+impl Strip<'_> {
     /// `TAPS` is 2 for bilinear and 4 for bicubic, and `BYTES` is the size of a sample.
     #[inline(always)]
     pub fn resample<S: Simd, const TAPS: usize, const BYTES: usize>(&mut self, simd: S) {
@@ -120,14 +121,14 @@ impl Band<'_> {
             let rows = Bound::new(simd, [&first.y[lane..], &last.y[lane..]], per_row, SLACK, SLACK);
 
             let vectors = (bytes.spread + BYTES as f32) / S::u8s::LEN as f32;
-            if rows.spread > MOST_SPARE_ROWS || vectors >= 2.0 || !has_shuffles(simd) {
-                self.tile::<S, TAPS, BYTES, EACH_LANE>(simd, lane, per_row, bytes, rows);
+            if rows.spread > MAX_SPARE_ROWS || vectors >= 2.0 || !has_shuffles(simd) {
+                self.resample_tile::<S, TAPS, BYTES, EACH_LANE>(simd, lane, per_row, bytes, rows);
             } else if vectors >= 1.0 || BYTES == 2 {
-                self.tile::<S, TAPS, BYTES, TWO_VECTORS>(simd, lane, per_row, bytes, rows);
+                self.resample_tile::<S, TAPS, BYTES, TWO_VECTORS>(simd, lane, per_row, bytes, rows);
             } else if lane + S::u16s::LEN <= self.lanes.bytes && self.is_interior(rows, TAPS, S::u8s::LEN) {
-                self.tile::<S, TAPS, BYTES, INTERIOR>(simd, lane, per_row, bytes, rows);
+                self.resample_tile::<S, TAPS, BYTES, INTERIOR>(simd, lane, per_row, bytes, rows);
             } else {
-                self.tile::<S, TAPS, BYTES, ONE_VECTOR>(simd, lane, per_row, bytes, rows);
+                self.resample_tile::<S, TAPS, BYTES, ONE_VECTOR>(simd, lane, per_row, bytes, rows);
             }
         }
     }
@@ -142,24 +143,10 @@ impl Band<'_> {
             && window <= self.lanes.bytes
     }
 
-    /// A function for each kind: as one, they take the compiler minutes.
+    /// It is never inlined: all its variants in one function take the compiler minutes.
+    #[simd]
     #[inline(never)]
-    fn tile<S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8>(
-        &mut self,
-        simd: S,
-        lane: usize,
-        per_row: f32,
-        bytes: Bound,
-        rows: Bound,
-    ) {
-        simd.vectorize(
-            #[inline(always)]
-            || self.walk::<S, TAPS, BYTES, FETCH>(simd, lane, per_row, bytes, rows),
-        );
-    }
-
-    #[inline(always)]
-    fn walk<S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8>(
+    fn resample_tile<S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8>(
         &mut self,
         simd: S,
         lane: usize,
@@ -262,7 +249,7 @@ impl<'a, S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8> Reader
     #[inline(always)]
     fn new(
         simd: S,
-        band: &Band<'a>,
+        strip: &Strip<'a>,
         columns: [S::u16s; 4],
         weights: [S::i16s; 4],
         [window, first_row]: [i32; 2],
@@ -274,7 +261,7 @@ impl<'a, S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8> Reader
             let [low, high] = Self::fetched(&columns, index);
             *shuffle = (low + (high << 8) - origin).to_bytes();
         }
-        let (source, stride, last_row) = (band.source, band.source_stride, band.source_rows as i32 - 1);
+        let (source, stride, last_row) = (strip.source, strip.source_stride, strip.source_rows as i32 - 1);
         Self {
             simd,
             source,
@@ -284,7 +271,7 @@ impl<'a, S: Simd, const TAPS: usize, const BYTES: usize, const FETCH: u8> Reader
             window: window as usize,
             columns,
             shuffles,
-            shift: band.lanes.shift.unwrap_or(0),
+            shift: strip.lanes.shift.unwrap_or(0),
             weights,
             rows,
         }

@@ -1,6 +1,7 @@
 use glam::{Vec2, vec2};
 use ndarray::Array3;
 
+use crate::frame::Orientation;
 use crate::geometry::sample;
 
 /// A map of the frame: offsets, in fractions of it, at the corners of equal cells.
@@ -50,10 +51,15 @@ impl Mesh {
         point + Vec2::from(sample(&self.offsets, point * self.scale()))
     }
 
-    /// The point that maps to `target`, by Newton's method.
+    /// The point that maps to `target`.
     pub fn unmap(&self, target: Vec2) -> Vec2 {
-        let mut point = target;
-        for _ in 0..12 {
+        self.unmap_from(target, target, 12)
+    }
+
+    /// The same, by this many of Newton's steps from a first guess.
+    pub fn unmap_from(&self, target: Vec2, guess: Vec2, steps: usize) -> Vec2 {
+        let mut point = guess;
+        for _ in 0..steps {
             let (here, probe) = (self.map(point), 0.5 / self.scale());
             let slope =
                 |step: Vec2| (self.map(point + step) - self.map(point - step)) / (2.0 * step.element_sum());
@@ -101,6 +107,16 @@ impl Mesh {
             });
         }
         inverse
+    }
+
+    /// The same map of a picture that has been turned.
+    pub fn turned(&self, orientation: Orientation) -> Self {
+        let offsets = orientation.array(self.offsets.view(), 0).as_standard_layout().into_owned();
+        let mut mesh = Self { offsets };
+        mesh.offsets_mut()
+            .iter_mut()
+            .for_each(|offset| *offset = orientation.vector((*offset).into()).into());
+        mesh
     }
 
     /// The longest offset along either axis, in pixels of a frame of this size.

@@ -1,14 +1,15 @@
 use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use glam::vec2;
 
 use super::Mesh;
-use super::kernel::Band;
+use super::kernel::Strip;
 use super::lanes::{Lanes, Sources};
 use crate::Workers;
 use crate::frame::{FrameInfo, FrameMut, FrameRef, Plane};
 
 /// A tile and its source must stay in the first-level cache.
-const MOST_BAND_ROWS: usize = 32;
+const MAX_STRIP_ROWS: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Interpolation {
@@ -93,7 +94,7 @@ impl Remapper {
             let source_rows = source_info.plane_size(plane)[1];
             let (mut start, mut rest) = (0, &mut *target.data);
             while start < rows.count {
-                let limit = rows.count.min(start + MOST_BAND_ROWS);
+                let limit = rows.count.min(start + MAX_STRIP_ROWS);
                 let end =
                     (start..limit).find(|&row| rows.place(row).0 != rows.place(start).0).unwrap_or(limit);
                 let data = rest
@@ -113,24 +114,24 @@ impl Remapper {
         }
         workers.run(jobs, |ends, job| match (interpolation, job.lanes.shift) {
             (Interpolation::Bilinear, None) => {
-                dispatch!(workers.simd, simd => job.run::<_, 2, 1>(simd, mesh, ends))
+                dispatch!(workers.simd, simd => job.remap_rows::<_, 2, 1>(simd, mesh, ends))
             }
             (Interpolation::Bicubic, None) => {
-                dispatch!(workers.simd, simd => job.run::<_, 4, 1>(simd, mesh, ends))
+                dispatch!(workers.simd, simd => job.remap_rows::<_, 4, 1>(simd, mesh, ends))
             }
             (Interpolation::Bilinear, _) => {
-                dispatch!(workers.simd, simd => job.run::<_, 2, 2>(simd, mesh, ends))
+                dispatch!(workers.simd, simd => job.remap_rows::<_, 2, 2>(simd, mesh, ends))
             }
             (Interpolation::Bicubic, _) => {
-                dispatch!(workers.simd, simd => job.run::<_, 4, 2>(simd, mesh, ends))
+                dispatch!(workers.simd, simd => job.remap_rows::<_, 4, 2>(simd, mesh, ends))
             }
         });
     }
 }
 
 impl Job<'_> {
-    #[inline(always)]
-    fn run<S: Simd, const TAPS: usize, const BYTES: usize>(
+    #[simd]
+    fn remap_rows<S: Simd, const TAPS: usize, const BYTES: usize>(
         self,
         simd: S,
         mesh: &Mesh,
@@ -147,7 +148,7 @@ impl Job<'_> {
                 self.lanes.locate((row / fields) as f32, offset, sources);
             }
             let field = first % fields;
-            Band {
+            Strip {
                 lanes: self.lanes,
                 ends,
                 source: &self.source.data[field * self.source.stride..],

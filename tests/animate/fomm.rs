@@ -1,6 +1,6 @@
 //! The same actor, through the First Order Motion Model.
 
-use gridfx::Workers;
+use gridfx::Engine;
 use gridfx::animate::Method;
 use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
 use gridfx_scenes::colour;
@@ -134,10 +134,12 @@ fn keypoints_that_are_not_numbers_are_an_error_and_the_last_picture_stays() {
     let before = act(&mut player, SHIFTED, 2);
     let grey = image::DynamicImage::from(imageops::grayscale(&film(SIDE, SIDE, &[SHIFTED]))).into_rgb8();
     let mut frame = FrameBuf::painted(FrameInfo::new(PixelFormat::Rgb, 512, 512), |at| colour(&grey, at));
-    let error =
-        player.effect.analyse(&frame.view(), &player.settings, &player.context).unwrap_err().to_string();
+    let error = player
+        .effect
+        .process(&mut frame.view_mut(), &player.settings, &player.context)
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("FOMMDetector.onnx") && error.contains("not numbers"), "{error}");
-    player.effect.apply_in_place(&mut frame.view_mut(), Workers::default());
     assert!(frame.planes()[0].data == *before);
 }
 
@@ -147,12 +149,12 @@ fn the_method_and_the_model_change_in_mid_stream() {
     let marked = |settings| Settings { overlay: Overlay::Keypoints, temporal_smoothing: 0.0, ..settings };
     let mut player = begun(marked(Settings { method: Method::Landmarks, ..first_frame() }));
     for settings in [qualcomm(), first_frame()].map(marked) {
-        assert!(!MotionAnimate::same_files(&player.settings, &settings));
-        player.effect.adopt(MotionAnimate::new(&settings).unwrap());
+        assert!(!MotionAnimate::same_assets(&player.settings, &settings));
+        player.effect.set_assets(MotionAnimate::load_assets(&settings, &Engine::default(), None).unwrap());
         player.settings = settings.clone();
         let mut fresh = Player::new(settings);
         let at_rest = act(&mut fresh, REST, 1);
-        assert!((0..500).any(|_| change(&act(&mut player, REST, 1), &at_rest, FACE) < 0.5), "it takes over");
+        assert!(change(&act(&mut player, REST, 1), &at_rest, FACE) < 0.5, "it takes over");
         let [found, expected] = [&mut player, &mut fresh].map(|player| act(player, SHIFTED, 2));
         assert!(change(&found, &expected, FACE) < 0.1 * change(&at_rest, &expected, FACE));
         act(&mut player, REST, 2);

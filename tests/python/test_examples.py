@@ -44,6 +44,16 @@ def test_live_control_changes_the_strength_and_reads_the_stats(command):
     assert (lines[-1] > lines[0]).all()
 
 
+def test_who_is_where_prints_each_face_once_while_it_holds_still():
+    picture = "filesrc location=astronaut.png ! pngdec ! videoconvert ! imagefreeze num-buffers=5"
+    source = f"{picture} ! mix. {picture} ! mix. compositor name=mix sink_1::xpos=512"
+    pictures = Path(os.environ["GRIDFX_DATA_DIR"]).parent / "pictures"
+    printed = run(EXAMPLES / "who_is_where.py", "--source", source, "--sink", "fakesink", cwd=pictures).stdout
+    faces = re.findall(r"face (\d+) is at (\d+),", printed)
+    assert sorted(person for person, _ in faces) == ["1", "2"]
+    assert sorted(int(x) // 512 for _, x in faces) == [0, 1]
+
+
 def test_side_by_side_has_the_effect_on_the_right(tmp_path):
     sink = "video/x-raw,format=GRAY8 ! filesink location=out"
     run(EXAMPLES / "side_by_side.py", "--source", camera(5), "--effect", EDGES, "--sink", sink, cwd=tmp_path)

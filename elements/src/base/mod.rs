@@ -1,109 +1,90 @@
-//! What every element does whatever its memory: loading, timing, QoS, staying on air, and statistics.
+//! What every element does whatever its memory.
 
+mod controls;
 mod failure;
 pub mod info;
-pub mod metas;
+mod latency;
+mod loader;
 mod options;
-mod pace;
-mod stage;
+mod orientation;
+mod qos;
+mod runner;
 mod stats;
-mod turn;
 
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use gridfx::Placement;
+use gridfx::frame::FrameInfo;
 use gst::glib;
 use gst::prelude::*;
+use gst_base::BaseTransform;
 use gst_base::prelude::*;
 use gst_base::subclass::base_transform::GenerateOutputSuccess;
 use gst_base::subclass::prelude::*;
 use gst_video::VideoInfo;
 
+pub use self::controls::Controls;
 pub use self::failure::Failure;
 use self::failure::to_message;
-use self::options::Options;
-pub use self::options::{Shared, shared_properties};
-use self::pace::Pace;
-pub use self::stage::Input;
-use self::stage::{Loaded, Loading, Stage};
-use self::stats::Stats;
-use self::turn::Run;
-pub use self::turn::Turn;
-use crate::camera;
-use crate::kind::AnyEffect;
+use self::orientation::OrientationTags;
+pub use self::runner::Runner;
+use crate::kind::Kind;
+use crate::{CAT, camera};
 
-pub static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
-    gst::DebugCategory::new("gridfx", gst::DebugColorFlags::empty(), Some("gridfx video filters"))
-});
-
-type Starter = Box<dyn Fn(Options) -> Loading<Box<dyn Stage>> + Send + Sync>;
-
-/// Only `run` is held for a whole frame, and only the streaming thread wants it while frames flow.
-#[derive(Default)]
-pub struct Base {
-    starter: OnceLock<Starter>,
-    options: Mutex<Options>,
-    run: Mutex<Option<Run>>,
-    pace: Mutex<Pace>,
-    stats: Mutex<Stats>,
+/// The part of a class that answers `BaseTransform`'s calls.
+pub struct Base<K: Kind> {
+    pub controls: Arc<Controls<K>>,
+    /// It is held for a whole frame, and only the streaming thread wants it while frames flow.
+    runner: Mutex<Option<Runner<K>>>,
+    tags: Mutex<OrientationTags>,
 }
 
-impl Base {
-    /// Names the effect, and where its settings are kept.
-    pub fn attach<E: AnyEffect>(&self, settings: Arc<Mutex<E::Settings>>) {
-        self.starter
-            .get_or_init(|| Box::new(move |options| Loaded::<E>::start(Arc::clone(&settings), options)));
+impl<K: Kind> Default for Base<K> {
+    fn default() -> Self {
+        Self { controls: Arc::default(), runner: Mutex::default(), tags: Mutex::default() }
     }
+}
 
-    fn options(&self) -> Options {
-        *self.options.lock().unwrap()
-    }
-
-    pub fn threads(&self) -> u32 {
-        self.options().n_threads
-    }
-
+impl<K: Kind> Base<K> {
     pub fn start(&self, element: &gst::Element) -> Result<(), gst::ErrorMessage> {
-        let starter = self.starter.get().expect("attached by every subclass");
-        let (stage, placements) = starter(self.options()).map_err(|error| to_message(&error))?;
-        *self.run.lock().unwrap() = Some(Run::new(stage));
-        *self.pace.lock().unwrap() = Pace::default();
-        *self.stats.lock().unwrap() = Stats::default();
-        self.announce(element, &placements);
+        let runner =
+            Runner::start(element, Arc::clone(&self.controls)).map_err(|error| to_message(&error))?;
+        *self.runner.lock().unwrap() = Some(runner);
         Ok(())
     }
 
     pub fn stop(&self) {
-        *self.run.lock().unwrap() = None;
+        *self.runner.lock().unwrap() = None;
+        *self.tags.lock().unwrap() = OrientationTags::default();
     }
 
-    fn announce(&self, element: &gst::Element, placements: &[Placement]) {
-        for Placement { network, provider, partial, reason } in placements {
-            let share = if *partial { ", but for the operators that it leaves to the CPU" } else { "" };
-            gst::info!(CAT, obj = element, "{network} runs on {provider}{share}: {reason}");
-        }
-        self.stats.lock().unwrap().place(placements);
-        element.notify(options::ACTIVE_PROVIDER);
-    }
-
-    /// The picture goes on if only the output has changed.
-    pub fn set_input(&self, info: &VideoInfo) {
-        if let Some(run) = &mut *self.run.lock().unwrap() {
-            run.set_input(info);
-        }
+    /// `info` describes the frames that the effect will get.
+    pub fn set_input(
+        &self,
+        element: &gst::Element,
+        caps: &VideoInfo,
+        info: FrameInfo,
+    ) -> Result<(), gst::LoggableError> {
+        let prepared =
+            self.runner.lock().unwrap().as_mut().map_or(Ok(()), |runner| runner.set_input(caps, info));
+        prepared.map_err(|error| {
+            gst::loggable_error!(CAT, "Cannot prepare: {}", Failure::from(error).post(element))
+        })
     }
 
     /// Makes the next frame a first one.
     pub fn restart(&self) {
-        if let Some(run) = &mut *self.run.lock().unwrap() {
-            run.forget();
-        }
+        self.runner.lock().unwrap().iter_mut().for_each(Runner::forget);
     }
 
     pub fn sink_event(&self, imp: &impl BaseTransformImpl, event: gst::Event) -> bool {
         if matches!(event.type_(), gst::EventType::FlushStop | gst::EventType::StreamStart) {
             self.restart();
-            self.pace.lock().unwrap().relax();
+            self.controls.qos.lock().unwrap().relax();
+        }
+        let orientation =
+            self.tags.lock().unwrap().advance(imp.obj().upcast_ref::<BaseTransform>().sink_pad(), &event);
+        if let Some(orientation) = orientation {
+            self.runner.lock().unwrap().iter_mut().for_each(|runner| runner.orientation = orientation);
         }
         imp.parent_sink_event(event)
     }
@@ -111,12 +92,12 @@ impl Base {
     /// The parent drops frames as soon as it hears that one was late, so it hears only when nothing else helps.
     pub fn src_event(&self, imp: &impl BaseTransformImpl, event: gst::Event) -> bool {
         let element = imp.obj();
-        let element = element.upcast_ref::<gst_base::BaseTransform>();
+        let element = element.upcast_ref::<BaseTransform>();
         if let gst::EventView::Qos(qos) = event.view()
             && let (kind, proportion, lateness, _) = qos.get()
             && kind != gst::QOSType::Throttle
             && element.property("qos")
-            && self.pace.lock().unwrap().absorbs(proportion, lateness)
+            && self.controls.qos.lock().unwrap().absorbs(proportion, lateness)
         {
             return element.sink_pad().push_event(event);
         }
@@ -132,11 +113,11 @@ impl Base {
         let answered = BaseTransformImplExt::parent_query(imp, direction, query);
         match query.view_mut() {
             gst::QueryViewMut::Latency(query) if answered => {
-                let ((live, least, most), own) = (query.result(), self.pace.lock().unwrap().latency());
-                query.set(live, least + own, most.map(|most| most + own));
+                let ((live, min, max), own) = (query.result(), self.controls.latency.lock().unwrap().get());
+                query.set(live, min + own, max.map(|max| max + own));
             }
             gst::QueryViewMut::Caps(query) if answered && direction == gst::PadDirection::Sink => {
-                camera::steer(imp.obj().upcast_ref::<gst_base::BaseTransform>().sink_pad(), query);
+                camera::steer(imp.obj().upcast_ref::<BaseTransform>().sink_pad(), query);
             }
             _ => {}
         }
@@ -146,8 +127,8 @@ impl Base {
     /// Has `filter` turn the queued buffer into the output.
     pub fn generate_output(
         &self,
-        imp: &impl BaseTransformImpl<ParentType: IsA<gst_base::BaseTransform>>,
-        filter: impl FnOnce(gst::Buffer, &mut Turn) -> Result<gst::Buffer, Failure>,
+        imp: &impl BaseTransformImpl<ParentType: IsA<BaseTransform>>,
+        filter: impl FnOnce(gst::Buffer, &mut Runner<K>) -> Result<gst::Buffer, Failure>,
     ) -> Result<GenerateOutputSuccess, gst::FlowError> {
         let Some(input) = imp.take_queued_buffer() else {
             return Ok(GenerateOutputSuccess::NoOutput);
@@ -156,7 +137,7 @@ impl Base {
             return Ok(GenerateOutputSuccess::Buffer(input));
         }
         let element = imp.obj();
-        let element = element.upcast_ref::<gst_base::BaseTransform>();
+        let element = element.upcast_ref::<BaseTransform>();
         if let Some(time) = element
             .segment()
             .downcast_ref::<gst::ClockTime>()
@@ -165,9 +146,9 @@ impl Base {
             // It fails only for a control source that has no value yet, which leaves the property as it is.
             let _: Result<(), glib::BoolError> = element.sync_values(time);
         }
-        let mut run = self.run.lock().unwrap();
-        let run = run.as_mut().ok_or(gst::FlowError::Flushing)?;
-        let output = Turn::take(self, element.upcast_ref(), run, input.pts(), |turn| filter(input, turn));
+        let mut runner = self.runner.lock().unwrap();
+        let output =
+            runner.as_mut().ok_or(gst::FlowError::Flushing)?.run(element, |runner| filter(input, runner));
         output.map(GenerateOutputSuccess::Buffer).map_err(|failure| failure.post(element.upcast_ref()))
     }
 }

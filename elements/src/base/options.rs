@@ -1,20 +1,20 @@
 //! The properties that every element has.
 
 use gridfx::{Engine, Provider, Workers};
-use gst::glib::{self, ParamSpec, Value};
+use gst::glib::{self, ParamSpec};
 use gst::prelude::*;
 
-use super::Base;
-use crate::properties::{Property, Table, mirror_enum};
+use crate::properties::{Property, mirror_enum};
 
 pub const ACTIVE_PROVIDER: &str = "active-provider";
-const STATS: &str = "stats";
+pub const STATS: &str = "stats";
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     pub n_threads: u32,
     pub provider: Provider,
     pub device_id: u32,
+    pub post_messages: bool,
 }
 
 impl Options {
@@ -35,12 +35,9 @@ mirror_enum!(ExecutionProvider("GstGridfxExecutionProvider") for Provider {
     WebGpu("webgpu", "Any GPU, through Vulkan"),
 });
 
-/// One class's copy of them.
-pub struct Shared(Table<Options>);
-
-pub fn shared_properties() -> Shared {
+pub fn properties() -> Vec<Property<Options>> {
     let all = 0..=i32::MAX as u32;
-    let mut table = Table::<Options>::new(vec![
+    vec![
         Property::unsigned(
             ["n-threads", "Threads", "Most threads to use (0 = one for each core)"],
             |it| &mut it.n_threads,
@@ -57,8 +54,14 @@ pub fn shared_properties() -> Shared {
             all,
         )
         .before_playing(),
-    ]);
-    table.specs.extend([
+        Property::boolean(["post-messages", "Post messages", "Post each frame's faces on the bus"], |it| {
+            &mut it.post_messages
+        }),
+    ]
+}
+
+pub fn read_only_specs() -> [ParamSpec; 2] {
+    [
         glib::ParamSpecString::builder(ACTIVE_PROVIDER)
             .nick("Active provider")
             .blurb("The execution provider in use, or none if there is no network")
@@ -70,24 +73,5 @@ pub fn shared_properties() -> Shared {
             .blurb("Frames, times, faces and cuts since the element started")
             .read_only()
             .build(),
-    ]);
-    Shared(table)
-}
-
-impl Shared {
-    pub fn specs(&self) -> &[ParamSpec] {
-        &self.0.specs
-    }
-
-    pub fn get(&self, base: &Base, id: usize, spec: &ParamSpec) -> Value {
-        match spec.name() {
-            ACTIVE_PROVIDER => base.stats.lock().unwrap().provider().to_value(),
-            STATS => base.stats.lock().unwrap().to_structure().to_value(),
-            _ => self.0.get(id, &mut base.options()),
-        }
-    }
-
-    pub fn set(&self, base: &Base, id: usize, value: &Value) {
-        self.0.set(id, &mut base.options.lock().unwrap(), value);
-    }
+    ]
 }

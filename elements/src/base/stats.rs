@@ -1,6 +1,8 @@
+//! The `stats` property.
+
 use std::time::Duration;
 
-use gridfx::{Placement, Provider};
+use gridfx::{Placement, Provider, Report};
 
 #[derive(Default)]
 pub struct Stats {
@@ -8,6 +10,9 @@ pub struct Stats {
     pub analysed: u64,
     pub failed: u64,
     pub cuts: u64,
+    /// Frames whose optical flow, and whose faces, this element worked out itself.
+    pub flow_estimated: u64,
+    pub faces_tracked: u64,
     /// In the last frame.
     pub faces: u32,
     pub analysis_time: Duration,
@@ -17,6 +22,13 @@ pub struct Stats {
 }
 
 impl Stats {
+    pub fn count(&mut self, report: Report) {
+        self.analysed += u64::from(report.analysed);
+        self.cuts += u64::from(report.cut);
+        self.flow_estimated += u64::from(report.estimated_flow);
+        self.faces_tracked += u64::from(report.tracked_faces);
+    }
+
     /// A GPU that runs any of the networks is the one to name.
     pub fn place(&mut self, placements: &[Placement]) {
         let chief = placements
@@ -36,6 +48,8 @@ impl Stats {
             .field("frames", self.frames)
             .field("frames-analysed", self.analysed)
             .field("frames-failed", self.failed)
+            .field("frames-flow-estimated", self.flow_estimated)
+            .field("frames-faces-tracked", self.faces_tracked)
             .field("analysis-time", mean(self.analysis_time))
             .field("apply-time", mean(self.apply_time))
             .field("last-frame-time", self.last_frame_time.as_nanos() as u64)

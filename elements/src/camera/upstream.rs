@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use gst::prelude::*;
 
 use super::{mode, pipewire};
+use crate::topology::elements_before;
 
 /// The sizes and rates to ask for, best first. There are none if the source has no choice of modes, or
 /// if one of these elements that is nearer to it does the steering.
 pub fn ranking(sink: &gst::Pad, accepted: &gst::Caps) -> Vec<gst::Caps> {
     let mut decoder_sink = None;
-    for (element, input) in chain(sink) {
+    for (element, input) in elements_before(sink) {
         let Some(factory) = element.factory() else { continue };
         if factory.plugin_name().is_some_and(|name| name == "gridfx") {
             return Vec::new();
@@ -34,18 +35,4 @@ pub fn ranking(sink: &gst::Pad, accepted: &gst::Caps) -> Vec<gst::Caps> {
     }
     modes.sort_by_key(|mode| Reverse(mode.merit()));
     modes.into_iter().map(mode::Mode::to_caps).collect()
-}
-
-/// The elements before `sink`, nearest first, each with the pad that feeds it. It ends where streams join.
-fn chain(sink: &gst::Pad) -> impl Iterator<Item = (gst::Element, Option<gst::Pad>)> {
-    /// A pipeline with a loop in it has no first element.
-    const MAX_PADS: usize = 256;
-    let input = |output: &gst::Pad| match output.downcast_ref::<gst::ProxyPad>() {
-        Some(edge_of_bin) => edge_of_bin.internal().map(Cast::upcast),
-        None => <[_; 1]>::try_from(output.parent_element()?.sink_pads()).ok().map(|[input]| input),
-    };
-    std::iter::successors(sink.peer(), move |output| input(output)?.peer())
-        .take(MAX_PADS)
-        .filter(|output| !output.is::<gst::ProxyPad>())
-        .filter_map(move |output| Some((output.parent_element()?, input(&output))))
 }

@@ -91,17 +91,17 @@ pub fn write(
     picture: &FrameInfo,
     copy: &mut Option<FrameBuf>,
     workers: Workers,
-    work: impl FnOnce(&mut FrameMut),
+    work: impl FnOnce(&mut FrameMut) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut frame = VideoFrameRef::from_buffer_ref_writable(buffer, caps)?;
     let strides = frame.plane_stride().to_vec();
     let mut planes = planes(frame.planes_data_mut(), &strides);
     if caps.format() == VideoFormat::V210 {
         let copy = FrameBuf::reuse(copy, picture);
-        work(&mut copy.view_mut());
+        work(&mut copy.view_mut())?;
         v210::pack(&copy.view(), &mut planes[0], workers)?;
     } else {
-        work(&mut Frame::new(*picture, planes)?);
+        work(&mut Frame::new(*picture, planes)?)?;
     }
     Ok(())
 }

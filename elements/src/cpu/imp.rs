@@ -7,46 +7,93 @@ use gst_base::subclass::base_transform::GenerateOutputSuccess;
 use gst_video::prelude::*;
 use gst_video::subclass::prelude::*;
 
-use super::caps;
 use super::stream::Stream;
+use super::{caps, frames};
 use crate::allocation::Demand;
-use crate::base::{self, Base, CAT, Failure, Shared, info, metas};
+use crate::base::{self, Base, Controls, Failure, info};
+use crate::kind::{self, Kind};
+use crate::{CAT, metas};
 
-static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
-
-#[derive(Default)]
-pub struct Filter {
-    pub(super) base: Base,
+pub struct Filter<K: Kind> {
+    base: Base<K>,
     downstream_reads_strides: AtomicBool,
     demand: Mutex<Demand>,
     stream: Mutex<Option<Stream>>,
 }
 
-#[glib::object_subclass]
-impl ObjectSubclass for Filter {
-    const NAME: &'static str = "GstGridfxFilter";
-    const ABSTRACT: bool = true;
-    type Type = super::Filter;
-    type ParentType = gst_video::VideoFilter;
+impl<K: Kind> Default for Filter<K> {
+    fn default() -> Self {
+        Self {
+            base: Base::default(),
+            downstream_reads_strides: AtomicBool::default(),
+            demand: Mutex::default(),
+            stream: Mutex::default(),
+        }
+    }
 }
 
-impl ObjectImpl for Filter {
+/// A filter that has been given its GObject type.
+pub trait Class:
+    ObjectSubclass<
+        ParentType = gst_video::VideoFilter,
+        Type: IsA<gst_video::VideoFilter>
+                  + IsA<gst_base::BaseTransform>
+                  + IsA<gst::Element>
+                  + IsA<gst::Object>
+                  + IsA<glib::Object>,
+    >
+{
+}
+impl<
+    T: ObjectSubclass<
+            ParentType = gst_video::VideoFilter,
+            Type: IsA<gst_video::VideoFilter>
+                      + IsA<gst_base::BaseTransform>
+                      + IsA<gst::Element>
+                      + IsA<gst::Object>
+                      + IsA<glib::Object>,
+        >,
+> Class for T
+{
+}
+
+impl<K: Kind> ObjectImpl for Filter<K>
+where
+    Self: Class,
+{
     fn properties() -> &'static [glib::ParamSpec] {
-        PROPERTIES.specs()
+        Controls::<K>::specs()
     }
 
-    fn property(&self, id: usize, spec: &glib::ParamSpec) -> glib::Value {
-        PROPERTIES.get(&self.base, id, spec)
+    fn signals() -> &'static [glib::subclass::Signal] {
+        Controls::<K>::signals(|element| {
+            &Self::from_obj(
+                element.get::<&glib::Object>().ok().and_then(Cast::downcast_ref).expect("its own element"),
+            )
+            .base
+            .controls
+        })
     }
 
-    fn set_property(&self, id: usize, value: &glib::Value, _: &glib::ParamSpec) {
-        PROPERTIES.set(&self.base, id, value);
+    fn property(&self, _: usize, spec: &glib::ParamSpec) -> glib::Value {
+        self.base.controls.property(spec)
+    }
+
+    fn set_property(&self, _: usize, value: &glib::Value, spec: &glib::ParamSpec) {
+        self.base.controls.set_property(self.obj().upcast_ref(), spec, value);
     }
 }
 
-impl GstObjectImpl for Filter {}
+impl<K: Kind> GstObjectImpl for Filter<K> where Self: Class {}
 
-impl ElementImpl for Filter {
+impl<K: Kind> ElementImpl for Filter<K>
+where
+    Self: Class,
+{
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        Some(kind::metadata::<K>(""))
+    }
+
     fn pad_templates() -> &'static [gst::PadTemplate] {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
             LazyLock::new(|| info::pad_templates(&caps::template(), &caps::template()));
@@ -54,7 +101,10 @@ impl ElementImpl for Filter {
     }
 }
 
-impl BaseTransformImpl for Filter {
+impl<K: Kind> BaseTransformImpl for Filter<K>
+where
+    Self: Class,
+{
     // This makes the parent negotiate a pool, which allocates nothing until it is used.
     // `generate_output` chooses, buffer by buffer, between the pool and working in place.
     const MODE: BaseTransformMode = BaseTransformMode::NeverInPlace;
@@ -126,16 +176,19 @@ impl BaseTransformImpl for Filter {
     }
 
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
-        self.base.generate_output(self, |input, turn| {
+        self.base.generate_output(self, |input, runner| {
             let mut stream = self.stream.lock().unwrap();
             let stream = stream.as_mut().ok_or(Failure::Flow(gst::FlowError::NotNegotiated))?;
             let reads_strides = self.downstream_reads_strides.load(Ordering::Relaxed);
-            stream.process(input, turn, reads_strides, |input| base::allocate(self, input))
+            stream.process(input, runner, reads_strides, |input| base::allocate(self, input))
         })
     }
 }
 
-impl VideoFilterImpl for Filter {
+impl<K: Kind> VideoFilterImpl for Filter<K>
+where
+    Self: Class,
+{
     fn set_info(
         &self,
         input_caps: &gst::Caps,
@@ -144,8 +197,9 @@ impl VideoFilterImpl for Filter {
         output: &gst_video::VideoInfo,
     ) -> Result<(), gst::LoggableError> {
         gst::debug!(CAT, imp = self, "Filtering {input_caps} to {output_caps}");
-        *self.stream.lock().unwrap() = Some(Stream::new(input, output, self.base.threads())?);
-        self.base.set_input(input);
-        Ok(())
+        *self.stream.lock().unwrap() =
+            Some(Stream::new(input, output, self.base.controls.request().options.n_threads)?);
+        let frames = info::describe(input, frames::pixel_format(input), input.is_interlaced());
+        self.base.set_input(self.obj().upcast_ref(), input, frames)
     }
 }

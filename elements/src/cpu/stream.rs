@@ -1,13 +1,14 @@
 //! Takes each buffer of a negotiated stream through the effect, with as few copies as it can.
 
-use gridfx::Outcome;
 use gridfx::frame::{FrameBuf, FrameMut, FrameRef};
+use gridfx::{Effect, Outcome};
 use gst::glib;
 use gst_video::{VideoConverter, VideoConverterConfig, VideoFormat, VideoFrameRef, VideoInfo};
 
-use super::crop::Crop;
+use super::viewport::Viewport;
 use super::{conceal, frames};
-use crate::base::{Failure, Input, Turn, metas};
+use crate::base::{Failure, Runner};
+use crate::kind::Kind;
 
 struct Conversion {
     converter: VideoConverter,
@@ -52,34 +53,35 @@ impl Stream {
     }
 
     /// `allocate` gives an output buffer with the input's timing and metas.
-    pub fn process(
+    pub fn process<K: Kind>(
         &mut self,
         mut input: gst::Buffer,
-        turn: &mut Turn,
+        runner: &mut Runner<K>,
         downstream_reads_strides: bool,
         allocate: impl FnOnce(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
     ) -> Result<gst::Buffer, Failure> {
-        let (workers, on_device) = (turn.workers, frames::is_device_memory(&input));
+        let (workers, on_device) = (runner.workers(), frames::is_device_memory(&input));
         let whole = frames::describe(&input, &self.input)?;
-        let crop = Crop::of(&input, &self.input, &whole);
+        let viewport = Viewport::of(&input, &self.input, &whole);
         let forwardable = self.can_forward()
-            && !crop.cuts_out
+            && !viewport.cuts_out
             && (downstream_reads_strides || frames::has_default_layout(&input, &self.input));
-        if forwardable && turn.is_idle() {
+        if forwardable && runner.is_idle() {
             return Ok(input);
         }
         let ours = input.is_writable() && input.is_all_memory_writable() && !on_device;
-        let conceals = turn.stage().conceals();
+        let conceals = K::Effect::CONCEALS;
         let in_place = ours
-            && crop.shows_all()
+            && viewport.shows_all()
             && self.input.format() != VideoFormat::V210
             && (!conceals || conceal::can_reuse(&input, &self.input));
 
         let mapped = VideoFrameRef::from_buffer_ref_readable(&input, &self.input)?;
         let picture =
-            frames::read(&mapped, whole, on_device, &mut self.source_copy, workers)?.part(crop.picture);
-        let regions = metas::regions(&input, crop.shown_in_buffer());
-        let outcome = turn.analyse(Input::Frame(&picture.part(crop.shown)), &regions)?;
+            frames::read(&mapped, whole, on_device, &mut self.source_copy, workers)?.part(viewport.picture);
+        let outcome = runner.analyse(&input, viewport.shown_in_buffer(), |effect, settings, context| {
+            effect.analyse(&picture.part(viewport.shown), settings, context)
+        })?;
 
         let mut output = if forwardable && (outcome == Outcome::Unchanged || in_place) {
             let info = *picture.info();
@@ -88,7 +90,9 @@ impl Stream {
                 conceal::clear_around_picture(input.make_mut(), &self.input)?;
             }
             if outcome == Outcome::Changed {
-                let apply = |frame: &mut FrameMut| turn.stage().apply_in_place(frame, workers);
+                let apply = |frame: &mut FrameMut| {
+                    runner.apply(|effect, workers| effect.apply_in_place(frame, workers)).map(drop)
+                };
                 frames::write(input.make_mut(), &self.input, &info, &mut self.target_copy, workers, apply)?;
             }
             input
@@ -98,7 +102,7 @@ impl Stream {
                 conceal::clear_around_picture(output.make_mut(), &self.output)?;
             }
             let target = self.conversion.as_mut().map_or(&mut output, |conversion| &mut conversion.result);
-            let fill = |target: &mut FrameMut| fill(target, &picture, crop, outcome, turn);
+            let fill = |target: &mut FrameMut| fill(target, &picture, viewport, outcome, runner);
             frames::write(
                 target.make_mut(),
                 &self.input,
@@ -116,22 +120,29 @@ impl Stream {
                     &mut VideoFrameRef::from_buffer_ref_writable(output.make_mut(), &self.output)?,
                 );
             }
-            crop.settle(output.make_mut());
+            viewport.settle(output.make_mut());
             output
         };
-        turn.mark_regions(&mut output, crop.shown);
+        runner.annotate(&mut output, viewport.shown);
         Ok(output)
     }
 }
 
-fn fill(target: &mut FrameMut, picture: &FrameRef, crop: Crop, outcome: Outcome, turn: &mut Turn) {
-    let workers = turn.workers;
-    if outcome == Outcome::Unchanged {
-        return target.copy_from(picture, workers);
+fn fill<K: Kind>(
+    target: &mut FrameMut,
+    picture: &FrameRef,
+    viewport: Viewport,
+    outcome: Outcome,
+    runner: &mut Runner<K>,
+) -> Result<(), Failure> {
+    if outcome == Outcome::Unchanged || !viewport.shows_all() {
+        let black = K::Effect::CONCEALS.then(|| FrameBuf::black(*picture.info()));
+        target.copy_from(&black.as_ref().map_or_else(|| picture.clone(), FrameBuf::view), runner.workers());
     }
-    if !crop.shows_all() {
-        let black = turn.stage().conceals().then(|| FrameBuf::black(*picture.info()));
-        target.copy_from(&black.as_ref().map_or_else(|| picture.clone(), FrameBuf::view), workers);
+    if outcome == Outcome::Changed {
+        let (source, mut target) =
+            (picture.part(viewport.shown), target.view_mut().into_part(viewport.shown));
+        runner.apply(|effect, workers| effect.apply(&source, &mut target, workers))?;
     }
-    turn.stage().apply(&picture.part(crop.shown), &mut target.view_mut().into_part(crop.shown), workers);
+    Ok(())
 }

@@ -7,7 +7,7 @@ use gst_gl::prelude::*;
 use gst_gl::{GL_DISPLAY_CONTEXT_TYPE, GLAPI, GLContext, GLDisplay, GLPlatform};
 
 use super::context::Context;
-use crate::base::CAT;
+use crate::CAT;
 
 /// The displays that have been tried, since each try makes a context.
 static TRIED: Mutex<Vec<WeakRef<GLDisplay>>> = Mutex::new(Vec::new());

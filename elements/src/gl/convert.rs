@@ -9,7 +9,8 @@ use gst::meta::MetaTransformCopy;
 use gst_gl::prelude::*;
 use gst_gl::{GLColorConvert, GLContext, GLSyncMeta};
 
-use crate::base::{Failure, metas};
+use crate::base::Failure;
+use crate::metas;
 
 /// Whether a meta goes on to a buffer with another texture, which has a sync point of its own.
 pub fn survives(meta: &gst::MetaRef<gst::Meta>) -> bool {

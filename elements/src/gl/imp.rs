@@ -1,7 +1,7 @@
 use std::sync::{LazyLock, Mutex};
 
+use gridfx::gl::GlEffect;
 use gst::glib;
-
 use gst_base::subclass::BaseTransformMode;
 use gst_base::subclass::base_transform::GenerateOutputSuccess;
 use gst_gl::prelude::*;
@@ -9,12 +9,12 @@ use gst_gl::subclass::GLFilterMode;
 use gst_gl::subclass::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat, VideoInfo};
 
-use super::stream::Stream;
+use super::stream::{self, Stream};
 use super::{api, convert};
+use crate::CAT;
 use crate::allocation::Demand;
-use crate::base::{self, Base, CAT, Failure, Shared, info};
-
-static PROPERTIES: LazyLock<Shared> = LazyLock::new(base::shared_properties);
+use crate::base::{self, Base, Controls, Failure, info};
+use crate::kind::{self, Kind};
 
 /// What cameras and decoders give is converted on the way in. The output is always RGBA.
 fn template(direction: gst::PadDirection) -> gst::Caps {
@@ -34,33 +34,79 @@ fn template(direction: gst::PadDirection) -> gst::Caps {
         .build()
 }
 
-#[derive(Default)]
-pub struct Filter {
-    pub(super) base: Base,
+/// A kind whose effect can work on textures.
+pub trait GlKind: Kind<Effect: GlEffect> {}
+impl<K: Kind<Effect: GlEffect>> GlKind for K {}
+
+pub struct Filter<K: Kind> {
+    base: Base<K>,
     caps: Mutex<Option<[gst::Caps; 2]>>,
     demand: Mutex<Demand>,
     stream: Mutex<Option<Stream>>,
 }
 
-#[glib::object_subclass]
-impl ObjectSubclass for Filter {
-    const NAME: &'static str = "GstGridfxGLFilter";
-    const ABSTRACT: bool = true;
-    type Type = super::Filter;
-    type ParentType = gst_gl::GLFilter;
+impl<K: Kind> Default for Filter<K> {
+    fn default() -> Self {
+        Self {
+            base: Base::default(),
+            caps: Mutex::default(),
+            demand: Mutex::default(),
+            stream: Mutex::default(),
+        }
+    }
 }
 
-impl ObjectImpl for Filter {
+/// A filter that has been given its GObject type.
+pub trait Class:
+    ObjectSubclass<
+        ParentType = gst_gl::GLFilter,
+        Type: IsA<gst_gl::GLFilter>
+                  + IsA<gst_gl::GLBaseFilter>
+                  + IsA<gst_base::BaseTransform>
+                  + IsA<gst::Element>
+                  + IsA<gst::Object>
+                  + IsA<glib::Object>,
+    >
+{
+}
+impl<
+    T: ObjectSubclass<
+            ParentType = gst_gl::GLFilter,
+            Type: IsA<gst_gl::GLFilter>
+                      + IsA<gst_gl::GLBaseFilter>
+                      + IsA<gst_base::BaseTransform>
+                      + IsA<gst::Element>
+                      + IsA<gst::Object>
+                      + IsA<glib::Object>,
+        >,
+> Class for T
+{
+}
+
+impl<K: GlKind> ObjectImpl for Filter<K>
+where
+    Self: Class,
+{
     fn properties() -> &'static [glib::ParamSpec] {
-        PROPERTIES.specs()
+        Controls::<K>::specs()
     }
 
-    fn property(&self, id: usize, spec: &glib::ParamSpec) -> glib::Value {
-        PROPERTIES.get(&self.base, id, spec)
+    fn signals() -> &'static [glib::subclass::Signal] {
+        Controls::<K>::signals(|element| {
+            &Self::from_obj(
+                element.get::<&glib::Object>().ok().and_then(Cast::downcast_ref).expect("its own element"),
+            )
+            .base
+            .controls
+        })
     }
 
-    fn set_property(&self, id: usize, value: &glib::Value, _: &glib::ParamSpec) {
-        PROPERTIES.set(&self.base, id, value);
+    fn property(&self, _: usize, spec: &glib::ParamSpec) -> glib::Value {
+        self.base.controls.property(spec)
+    }
+
+    fn set_property(&self, _: usize, value: &glib::Value, spec: &glib::ParamSpec) {
+        self.base.controls.set_property(self.obj().upcast_ref(), spec, value);
     }
 
     fn constructed(&self) {
@@ -69,9 +115,16 @@ impl ObjectImpl for Filter {
     }
 }
 
-impl GstObjectImpl for Filter {}
+impl<K: GlKind> GstObjectImpl for Filter<K> where Self: Class {}
 
-impl ElementImpl for Filter {
+impl<K: GlKind> ElementImpl for Filter<K>
+where
+    Self: Class,
+{
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        Some(kind::metadata::<K>(" (OpenGL)"))
+    }
+
     fn pad_templates() -> &'static [gst::PadTemplate] {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
             info::pad_templates(&template(gst::PadDirection::Sink), &template(gst::PadDirection::Src))
@@ -89,7 +142,10 @@ impl ElementImpl for Filter {
     }
 }
 
-impl BaseTransformImpl for Filter {
+impl<K: GlKind> BaseTransformImpl for Filter<K>
+where
+    Self: Class,
+{
     const MODE: BaseTransformMode = BaseTransformMode::NeverInPlace;
     const PASSTHROUGH_ON_SAME_CAPS: bool = false;
     const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
@@ -178,23 +234,31 @@ impl BaseTransformImpl for Filter {
 
     /// In place of the parent's `filter`, which would keep the GL thread busy with the analysis.
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
-        self.base.generate_output(self, |input, turn| {
+        self.base.generate_output(self, |input, runner| {
             let mut stream = self.stream.lock().unwrap();
             let stream = stream.as_mut().ok_or(Failure::Flow(gst::FlowError::NotNegotiated))?;
-            stream.process(input, turn, |input| base::allocate(self, input))
+            stream.process(input, runner, |input| base::allocate(self, input))
         })
     }
 }
 
-impl GLBaseFilterImpl for Filter {}
+impl<K: GlKind> GLBaseFilterImpl for Filter<K> where Self: Class {}
 
-impl GLFilterImpl for Filter {
+impl<K: GlKind> GLFilterImpl for Filter<K>
+where
+    Self: Class,
+{
     const MODE: GLFilterMode = GLFilterMode::Buffer;
     const ADD_RGBA_PAD_TEMPLATES: bool = false;
 
     fn set_caps(&self, input: &gst::Caps, output: &gst::Caps) -> Result<(), gst::LoggableError> {
         gst::debug!(CAT, imp = self, "Filtering {input} to {output}");
-        self.base.set_input(&VideoInfo::from_caps(input)?);
+        let [from, to] = [VideoInfo::from_caps(input)?, VideoInfo::from_caps(output)?];
+        self.base.set_input(
+            self.obj().upcast_ref(),
+            &from,
+            stream::describe(&from, &to, from.is_interlaced()),
+        )?;
         *self.caps.lock().unwrap() = Some([input.clone(), output.clone()]);
         Ok(())
     }

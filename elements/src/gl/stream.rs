@@ -1,7 +1,7 @@
 //! Takes each buffer of a negotiated GL stream through the effect.
 
 use gridfx::frame::{FrameInfo, PixelFormat, Window};
-use gridfx::gl::{Gpu, Texture};
+use gridfx::gl::{GlEffect, Gpu, Texture};
 use gridfx::{Error, Outcome};
 use gst_gl::prelude::*;
 use gst_gl::{GLContext, GLMemory, GLSyncMeta, GLVideoFrameRef};
@@ -9,7 +9,8 @@ use gst_video::{VideoFormat, VideoInfo};
 
 use super::context::Context;
 use super::convert::Converter;
-use crate::base::{Failure, Input, Turn, info, metas};
+use crate::base::{Failure, Runner, info};
+use crate::kind::Kind;
 
 pub struct Stream {
     context: GLContext,
@@ -48,20 +49,20 @@ impl Stream {
     pub fn process(
         &mut self,
         input: gst::Buffer,
-        turn: &mut Turn,
+        runner: &mut Runner<impl Kind<Effect: GlEffect>>,
         allocate: impl Fn(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
     ) -> Result<gst::Buffer, Failure> {
-        if self.can_forward() && turn.is_idle() {
+        if self.can_forward() && runner.is_idle() {
             return Ok(input);
         }
-        let output = self.filter(&input, turn, allocate);
+        let output = self.filter(&input, runner, allocate);
         // Upstream may refill the input once it is dropped, so the GPU must have read it by then. A parent
         // meta on the output would do, but an encoder would then hold more of a camera's buffers than it has.
         let finished = self.gpu.finish();
         drop(input);
         let (mut output, window) = output?;
         finished?;
-        turn.mark_regions(&mut output, window);
+        runner.annotate(&mut output, window);
         Ok(output)
     }
 
@@ -69,12 +70,10 @@ impl Stream {
     fn filter(
         &mut self,
         input: &gst::Buffer,
-        turn: &mut Turn,
+        runner: &mut Runner<impl Kind<Effect: GlEffect>>,
         allocate: impl Fn(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
     ) -> Result<(gst::Buffer, Window), Failure> {
-        let described =
-            info::describe(&self.output, PixelFormat::Rgba, info::is_interlaced(input, &self.input));
-        let info = FrameInfo { transfer: info::transfer(&self.input.colorimetry()), ..described };
+        let info = describe(&self.input, &self.output, info::is_interlaced(input, &self.input));
         let window = Window { corner: [0, 0], size: [info.width, info.height] };
         let size = texture_size(input, window.size)?;
 
@@ -86,40 +85,52 @@ impl Stream {
             sync.wait(&self.context);
         }
         if size != window.size {
-            rgba =
-                self.draw(&rgba, allocate(&rgba)?, info, |gpu, source, target| gpu.crop(source, target))?;
+            let crop = |gpu: &mut Gpu, source: &_, target: &_| {
+                Ok(gpu.crop(source, target).map(|()| Outcome::Changed)?)
+            };
+            rgba = self.draw(rgba, &allocate, info, crop)?;
         }
         let outcome = {
             let mapped = GLVideoFrameRef::from_buffer_ref_readable(&rgba, &self.output)?;
             let source = Texture { name: mapped.texture_id(0)?, info };
-            turn.analyse(Input::Texture(&mut self.gpu, &source), &metas::regions(&rgba, window))?
+            runner.analyse(&rgba, window, |effect, settings, context| {
+                effect.analyse_texture(&mut self.gpu, &source, settings, context)
+            })?
         };
         if outcome == Outcome::Changed {
-            let workers = turn.workers;
-            rgba = self.draw(&rgba, allocate(&rgba)?, info, |gpu, source, target| {
-                turn.stage().apply_texture(gpu, source, target, workers)
+            rgba = self.draw(rgba, &allocate, info, |gpu, source, target| {
+                runner.apply(|effect, workers| effect.apply_texture(gpu, source, target, workers))
             })?;
         }
         Ok((rgba, window))
     }
 
-    /// Has `work` fill the texture of `output` from that of `input`.
+    /// A new buffer, whose texture `work` has filled from that of `input`; or else `input`, if it has left that unchanged.
     fn draw(
         &mut self,
-        input: &gst::BufferRef,
-        mut output: gst::Buffer,
+        input: gst::Buffer,
+        allocate: impl Fn(&gst::BufferRef) -> Result<gst::Buffer, Failure>,
         info: FrameInfo,
-        work: impl FnOnce(&mut Gpu, &Texture, &Texture) -> gridfx::Result<()>,
+        work: impl FnOnce(&mut Gpu, &Texture, &Texture) -> Result<Outcome, Failure>,
     ) -> Result<gst::Buffer, Failure> {
-        let source = GLVideoFrameRef::from_buffer_ref_readable(input, &self.output)?;
+        let mut output = allocate(&input)?;
+        let source = GLVideoFrameRef::from_buffer_ref_readable(&input, &self.output)?;
         let target = GLVideoFrameRef::from_buffer_ref_writable(output.make_mut(), &self.output)?;
         let [from, to] = [source.texture_id(0)?, target.texture_id(0)?].map(|name| Texture { name, info });
-        work(&mut self.gpu, &from, &to)?;
-        drop(target);
+        let outcome = work(&mut self.gpu, &from, &to)?;
+        drop((source, target));
         if let Some(sync) = output.meta::<GLSyncMeta>() {
             sync.set_sync_point(&self.context);
         }
-        Ok(output)
+        Ok(if outcome == Outcome::Changed { output } else { input })
+    }
+}
+
+/// The frames that the effect gets: RGBA, with the input's transfer function.
+pub fn describe(input: &VideoInfo, output: &VideoInfo, interlaced: bool) -> FrameInfo {
+    FrameInfo {
+        transfer: info::transfer(&input.colorimetry()),
+        ..info::describe(output, PixelFormat::Rgba, interlaced)
     }
 }
 

@@ -62,8 +62,13 @@ pub fn formats() -> Vec<VideoFormat> {
 
 /// Someone at the side of a wide view of a dim room.
 pub fn scene(width: u32, height: u32) -> RgbImage {
-    let mut picture =
-        Room { width, height, fov: 100.0 }.render(&[Person { at: vec2(0.2, 0.35), size: 0.09 }]);
+    drifting(width, height, 0)
+}
+
+/// Frame `index` of a clip in which that person drifts to the right.
+pub fn drifting(width: u32, height: u32, index: u32) -> RgbImage {
+    let person = Person { at: vec2(0.2 + 0.004 * index as f32, 0.35), size: 0.09 };
+    let mut picture = Room { width, height, fov: 100.0 }.render(&[person]);
     picture.iter_mut().for_each(|level| *level /= 2);
     picture
 }
@@ -154,13 +159,36 @@ impl Rig {
         Self { harness, element, bus, info: info.clone(), frames: 0 }
     }
 
+    /// Several elements in a bin.
+    pub fn chain(description: &str, info: &VideoInfo) -> Self {
+        Self::around(gst::parse::bin_from_description(description, true).unwrap().upcast(), info)
+    }
+
+    /// The element of a chain that has this name.
+    pub fn part(&self, name: &str) -> gst::Element {
+        self.element.downcast_ref::<gst::Bin>().unwrap().by_name(name).unwrap()
+    }
+
+    pub fn tag_orientation(&mut self, orientation: &str) {
+        let mut tags = gst::TagList::new();
+        tags.make_mut().add::<gst::tags::ImageOrientation>(&orientation, gst::TagMergeMode::Replace);
+        assert!(self.harness.push_event(gst::event::Tag::new(tags)));
+    }
+
+    /// Reports, as a sink does, that the last frame was this many milliseconds late.
+    pub fn report_lateness(&mut self, milliseconds: i64) {
+        let time = (self.frames - 1) * FRAME_TIME;
+        let report = gst::event::Qos::new(gst::QOSType::Underflow, 1.0, milliseconds * 1_000_000, time);
+        assert!(self.harness.push_upstream_event(report));
+    }
+
     pub fn change_to(&mut self, info: &VideoInfo) {
         assert!(self.harness.push_event(gst::event::Caps::new(&info.to_caps().unwrap())));
         self.info = info.clone();
     }
 
     pub fn stat(&self, name: &str) -> u64 {
-        self.element.property::<gst::Structure>("stats").get(name).unwrap()
+        stat(&self.element, name)
     }
 
     /// Those posted since the last call.
@@ -208,6 +236,10 @@ pub fn proposed_minimum(element: &gst::Element) -> Option<u32> {
     let mut query = gst::query::Allocation::new(pad.current_caps().as_ref(), true);
     assert!(pad.query(&mut query));
     query.allocation_pools().next().map(|(_, _, min, _)| min)
+}
+
+pub fn stat(element: &gst::Element, name: &str) -> u64 {
+    element.property::<gst::Structure>("stats").get(name).unwrap()
 }
 
 /// An element's result for one picture.
