@@ -39,6 +39,11 @@ impl Kind for HdrNetEnhance {
                 |it| &mut it.temporal_smoothing,
                 0.0..=1.0,
             ),
+            Row::float(
+                ["denoise", "Denoise", "How strongly to take noise out of what is lifted (0 = off)"],
+                |it| &mut it.denoise,
+                0.0..=2.0,
+            ),
             Row::boolean(
                 ["detail-split", "Detail split", "Enhance the picture's base layer, and add its detail back"],
                 |it| &mut it.detail_split,

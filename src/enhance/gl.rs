@@ -55,7 +55,7 @@ impl GlAlgorithm for Enhancement {
         rendering: &Rendering<Settings>,
     ) -> Result<()> {
         let (folded, limit, detail) =
-            (&self.affines, self.weights.as_ref(), rendering.settings.detail_gain());
+            (&self.correction.affines, self.correction.weights.as_ref(), rendering.settings.detail_gain());
         gpu.draw(target, |device, result| {
             let (affines, affine_nodes) = upload(device, "affines", Format::Rgba32f, folded);
             let (weights, weight_nodes) =

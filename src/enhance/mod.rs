@@ -9,6 +9,7 @@ mod mask;
 mod predictor;
 mod region;
 mod render;
+mod renderer;
 mod settings;
 mod slice;
 

@@ -16,6 +16,8 @@ pub struct Settings {
     pub strength: f32,
     /// The share of the previous grid that is kept over 1/30 s while the light is steady.
     pub temporal_smoothing: f32,
+    /// How strongly to take noise out of what is lifted. 1 suits the measured noise, and 0 is off.
+    pub denoise: f32,
     /// Whether the grid applies to the picture's base layer alone.
     pub detail_split: bool,
     /// The gain with which the detail is then added back.
@@ -31,6 +33,7 @@ impl Settings {
     pub const DEFAULT: Self = Self {
         strength: 1.0,
         temporal_smoothing: 0.99,
+        denoise: 1.0,
         detail_split: false,
         detail: 1.0,
         region: Region::All,
