@@ -15,6 +15,19 @@ pub fn prefetch(bytes: &[u8], index: usize) {
     let _ = (bytes, index);
 }
 
+/// Asks for the line at any address to be brought to the second-level cache.
+#[inline(always)]
+pub fn prefetch_for_later(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: as in `prefetch`.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Whether one instruction rearranges a vector's bytes.
 #[inline(always)]
 pub fn has_shuffles<S: Simd>(simd: S) -> bool {
@@ -54,6 +67,40 @@ pub fn lookup<S: Simd>(simd: S, table: &[f32; 8], index: S::i32s) -> S::f32s {
         [&table[..4], &table[4..]].map(|half| S::f32s::block_splat(f32x4::from_slice(simd, half)));
     let bytes = ((index & 3) * 0x0404_0404 + 0x0302_0100).to_bytes();
     index.simd_lt(4).select(low.swizzle_dyn_within_blocks(bytes), high.swizzle_dyn_within_blocks(bytes))
+}
+
+/// `value` times `share`, which is in 32768ths and not negative, rounded.
+#[inline(always)]
+pub fn scaled<S: Simd>(simd: S, value: S::i16s, share: S::i16s) -> S::i16s {
+    #[allow(unused_macros, reason = "some targets have no such instruction")]
+    macro_rules! with {
+        ($lanes:literal, $level:ident, $vector:ty, $multiply:ident) => {
+            if S::i16s::LEN == $lanes && simd.level().$level().is_some() {
+                // SAFETY: the level proves the instruction, and each read is exactly one vector's lanes.
+                let product: [i16; $lanes] = unsafe {
+                    let value = value.as_slice().as_ptr().cast::<$vector>().read_unaligned();
+                    let share = share.as_slice().as_ptr().cast::<$vector>().read_unaligned();
+                    std::mem::transmute::<$vector, _>($multiply(value, share))
+                };
+                return S::i16s::from_slice(simd, &product);
+            }
+        };
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::*;
+        with!(32, as_avx512, __m512i, _mm512_mulhrs_epi16);
+        with!(16, as_avx2, __m256i, _mm256_mulhrs_epi16);
+        with!(8, as_sse4_2, __m128i, _mm_mulhrs_epi16);
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        use std::arch::aarch64::*;
+        with!(8, as_neon, int16x8_t, vqrdmulhq_s16);
+    }
+    S::i16s::from_fn(simd, |lane| {
+        ((i32::from(value[lane]) * i32::from(share[lane]) + (1 << 14)) >> 15) as i16
+    })
 }
 
 /// Rounds a value in 0..=32767. Unlike a cast, which must saturate, this is vectorised.

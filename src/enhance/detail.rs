@@ -42,9 +42,9 @@ impl BaseLayer {
         });
     }
 
-    /// Writes the base of a component's samples on pixel row `y`.
+    /// Turns a component's codes on pixel row `y` into their base.
     #[inline(always)]
-    pub fn row(&self, component: usize, y: usize, input: &[f32], scratch: &mut Vec<f32>, base: &mut [f32]) {
+    pub fn row(&self, component: usize, y: usize, scratch: &mut Vec<f32>, codes: &mut [f32]) {
         let blocks = &self.components[component];
         let (rows, _, columns) = blocks.dim();
         let position = ((y as f32 + 0.5) / BLOCK as f32 - 0.5).clamp(0.0, rows as f32 - 1.0);
@@ -58,10 +58,9 @@ impl BaseLayer {
             (blended[0], blended[columns + 1]) = (blended[1], blended[columns]);
         }
         let (slopes, offsets) = scratch.split_at(columns + 2);
-        base[..input.len()].copy_from_slice(input);
         match self.block_widths[component] {
-            BLOCK => spread::<BLOCK>(slopes, offsets, base),
-            _ => spread::<{ BLOCK / 2 }>(slopes, offsets, base),
+            BLOCK => spread::<BLOCK>(slopes, offsets, codes),
+            _ => spread::<{ BLOCK / 2 }>(slopes, offsets, codes),
         }
     }
 }

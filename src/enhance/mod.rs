@@ -1,15 +1,20 @@
 //! Fixes bad lighting with a learned bilateral grid of colour affines (HDRNet, Gharbi et al. 2017).
 
+mod average;
+mod denoise;
 mod detail;
 mod enhancement;
 #[cfg(feature = "gl")]
 mod gl;
 mod grid;
+mod lift;
 mod mask;
+mod noise;
 mod predictor;
 mod region;
 mod render;
 mod renderer;
+mod samples;
 mod settings;
 mod slice;
 

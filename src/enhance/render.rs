@@ -1,18 +1,26 @@
-//! Applies a grid of affines to a frame: luma at each pixel, and chroma at its own size.
+//! Denoises a frame and applies a grid of affines to it, a band at a time: luma at each pixel, and chroma at
+//! its own size.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use glam::Vec4;
+use glam::{Vec4, vec4};
 
+use super::average::{self, Average, BAND_ROWS, BandAverage};
 use super::detail::BaseLayer;
-use super::slice::{OVERHANG, Places, Slice, Table};
+use super::grid::AFFINE;
+use super::samples::{self, CODE, Samples};
+use super::slice::{Ramp, Route, Slice, Table, Upcoming};
 use crate::Workers;
-use crate::frame::{Band, FrameInfo, FrameMut, FrameRef, Range, Row};
+use crate::frame::{Band, Component, FrameInfo, FrameMut, FrameRef, Range, Row};
+use crate::simd::to_short;
 
-const BAND_ROWS: usize = 16;
+/// Makes affines on codes into affines on samples.
+pub const AFFINE_SCALES: [f32; AFFINE] = [1.0, 1.0, 1.0, CODE, 1.0, 1.0, 1.0, CODE, 1.0, 1.0, 1.0, CODE];
+/// A weight of 1 is `1 << WEIGHT_BITS`.
+pub const WEIGHT_BITS: u32 = 14;
 
 pub struct Render<'a> {
-    /// On the frame's own codes.
+    /// Scaled by [`AFFINE_SCALES`].
     pub affines: &'a Table,
     /// How much of the effect each place and level gets.
     pub weights: Option<&'a Table>,
@@ -20,164 +28,223 @@ pub struct Render<'a> {
     pub base: Option<(&'a BaseLayer, f32)>,
 }
 
-type Samples = [Vec<f32>; 3];
-
 #[derive(Default)]
 struct Scratch {
-    rows: [Row; 2],
-    /// For each row: the input, and its base layer.
-    inputs: [Samples; 2],
-    bases: [Samples; 2],
-    /// The components that are not being written, at the size of those that are.
-    resampled: Samples,
-    results: Samples,
-    weights: Vec<f32>,
-    blended: Vec<[f32; 8]>,
+    rows: [Row; BAND_ROWS],
+    /// The band's components, as they came.
+    inputs: [Samples; 3],
+    average: average::Scratch,
+    slicing: Slicing,
+}
+
+#[derive(Default)]
+struct Slicing {
+    /// The base layer of the rows that share chroma: each component, and then the second row's luma.
+    bases: Samples,
+    /// Luma at chroma's size, and then the chroma of grey.
+    stand_ins: Samples,
+    codes: Vec<f32>,
     coefficients: Vec<f32>,
+    row: RowScratch,
+}
+
+#[derive(Default)]
+struct RowScratch {
+    /// For luma and chroma: through the affines, and through the weights.
+    routes: [[Option<Route>; 2]; 2],
+    blended: Vec<Ramp>,
+    /// Each component, and then the weights.
+    results: Samples,
 }
 
 impl Render<'_> {
     /// With no `source`, `target` is its own.
-    pub fn run(&self, source: Option<&FrameRef>, target: &mut FrameMut, workers: Workers) {
+    pub fn run(
+        &self,
+        source: Option<&FrameRef>,
+        target: &mut FrameMut,
+        average: Option<Average>,
+        workers: Workers,
+    ) {
         let info = *target.info();
-        let guide = super::grid::guide(&info);
-        workers.run(target.bands(BAND_ROWS, source), |scratch, mut band| {
-            dispatch!(workers.simd, simd => self.enhance_band(simd, &info, guide, &mut band, scratch));
+        let guide = super::grid::guide(&info) / vec4(CODE, CODE, CODE, 1.0);
+        let mut averages = average.into_iter().flat_map(Average::bands);
+        let bands = target.bands(BAND_ROWS, source).into_iter().map(|band| (band, averages.next()));
+        workers.run(bands, |scratch, (mut band, mut average)| {
+            let Scratch { rows, inputs, average: strips, slicing } = scratch;
+            dispatch!(workers.simd, simd => read_band(simd, &band, rows, inputs));
+            if let Some(average) = &mut average {
+                dispatch!(workers.simd, simd => average.update(simd, inputs, strips));
+            }
+            let pass = Pass { render: self, info: &info, guide, inputs, average: average.as_ref() };
+            dispatch!(workers.simd, simd => pass.slice_band(simd, &mut band, rows, slicing));
         });
     }
+}
 
-    #[simd]
-    fn enhance_band<S: Simd>(
-        &self,
-        simd: S,
-        info: &FrameInfo,
-        guide: Vec4,
-        band: &mut Band,
-        scratch: &mut Scratch,
-    ) {
-        let Scratch { rows, inputs, bases, resampled, results, weights, blended, coefficients } = scratch;
-        let samples = inputs.iter_mut().chain(&mut *bases).chain([&mut *resampled, &mut *results]).flatten();
-        // Grey has no chroma to read, so this is also its neutral value.
-        samples.chain([&mut *weights]).for_each(|samples| samples.resize(info.width + 2 * OVERHANG, 128.0));
-        let components = info.format.colour_components();
-        let chroma = &components[components.len() - 1];
-        let (across, depth) = (chroma.subsampling[0], info.format.depth());
-        let places = |component: &_, y: usize| Places {
-            y: (y as f32 + info.first_centre(component, 1)) / info.height as f32,
-            first_x: info.first_centre(component, 0) / info.width as f32,
-            spacing: component.subsampling[0] as f32 / info.width as f32,
-            count: info.samples(component)[0],
-        };
-        let mut pass = Pass { render: self, info, guide, results, weights, blended };
-
-        for group in band.target.info().chroma_groups() {
-            let count = group.len();
-            for (index, y) in group.clone().enumerate() {
-                band.read(y, &mut rows[index]);
-                for component in 0..if index == 0 { components.len() } else { 1 } {
-                    let (codes, input) = (&rows[index].components[component], &mut inputs[index][component]);
-                    depth.read_run(codes, input);
-                    if let Some((base, _)) = self.base {
-                        base.row(
-                            component,
-                            band.top + y,
-                            &input[..codes.len() / depth.bytes()],
-                            coefficients,
-                            &mut bases[index][component],
-                        );
-                    }
-                }
-            }
-            let layers = if self.base.is_some() { &*bases } else { &*inputs };
-            let y = band.top + group.clone().next().expect("a group has a row");
-            let [luma, u, v] = &layers[0];
-            if across == 1 && components.len() == 3 {
-                pass.run::<S, 3>(simd, places(chroma, y), [luma, u, v], 0, &inputs[0], &mut rows[0]);
-            } else {
-                if components.len() == 3 {
-                    halve([luma, &layers[count - 1][0]], info.width, &mut resampled[0]);
-                    pass.run::<S, 2>(
-                        simd,
-                        places(chroma, y),
-                        [&resampled[0], u, v],
-                        1,
-                        &inputs[0],
-                        &mut rows[0],
-                    );
-                    double(u, &mut resampled[1]);
-                    double(v, &mut resampled[2]);
-                }
-                for (index, y) in group.clone().enumerate() {
-                    let layer = [&layers[index][0][..], &resampled[1], &resampled[2]];
-                    pass.run::<S, 1>(
-                        simd,
-                        places(&components[0], band.top + y),
-                        layer,
-                        0,
-                        &inputs[index],
-                        &mut rows[index],
-                    );
-                }
-            }
-            for (row, y) in rows.iter_mut().zip(group) {
-                row.write(&mut band.target, y);
-            }
+/// Fills `inputs`. `rows` keep what the effect does not write, such as alpha.
+#[simd]
+fn read_band<S: Simd>(_: S, band: &Band, rows: &mut [Row], inputs: &mut [Samples; 3]) {
+    let info = band.target.info();
+    let components = info.format.colour_components();
+    for (input, component) in inputs.iter_mut().zip(components) {
+        input.fit(info.samples(component)[0], BAND_ROWS / component.subsampling[1]);
+    }
+    for (y, row) in rows.iter_mut().enumerate().take(info.height) {
+        let (planes, count) = if info.leads_chroma(y) { (info.format.planes(), 3) } else { (1, 1) };
+        band.read_planes(y, planes, row);
+        for (index, component) in components.iter().enumerate().take(count) {
+            let y = info.plane_row(component.plane, y);
+            samples::read(info.format.depth(), &row.components[index], inputs[index].row_mut(y));
         }
     }
 }
 
+/// The slicing of one band.
 struct Pass<'a> {
     render: &'a Render<'a>,
+    /// The whole frame's.
     info: &'a FrameInfo,
     guide: Vec4,
-    results: &'a mut Samples,
-    weights: &'a mut [f32],
-    blended: &'a mut Vec<[f32; 8]>,
+    inputs: &'a [Samples; 3],
+    average: Option<&'a BandAverage<'a>>,
 }
 
 impl Pass<'_> {
-    /// Slices `layer`, and writes `COUNT` components of `row` from `first` on.
+    /// A row of a component, denoised.
     #[inline(always)]
-    fn run<S: Simd, const COUNT: usize>(
-        &mut self,
-        simd: S,
-        places: Places,
-        layer: [&[f32]; 3],
-        first: usize,
-        inputs: &Samples,
-        row: &mut Row,
-    ) {
-        let slice = Slice { table: self.render.affines, places, guide: self.guide, inputs: layer };
-        let results = self.results.first_chunk_mut::<COUNT>().expect("at most three");
-        slice.run::<S, COUNT, 4>(simd, 4 * first, self.blended, results.each_mut().map(Vec::as_mut_slice));
-        if let Some(table) = self.render.weights {
-            Slice { table, ..slice }.run::<S, 1, 1>(simd, 0, self.blended, [self.weights]);
+    fn clean(&self, component: usize, y: usize) -> &[i16] {
+        self.average.map_or(self.inputs[component].row(y), |average| average.row(component, y))
+    }
+
+    #[simd]
+    fn slice_band<S: Simd>(&self, simd: S, band: &mut Band, rows: &mut [Row], scratch: &mut Slicing) {
+        let Slicing { bases, stand_ins, codes, coefficients, row: row_scratch } = scratch;
+        let (info, part) = (self.info, *band.target.info());
+        bases.fit(info.width, 4);
+        stand_ins.fit(info.width, 2);
+        row_scratch.results.fit(info.width, 4);
+        let components = info.format.colour_components();
+        let (grey, chroma) = (components.len() == 1, &components[components.len() - 1]);
+        if grey {
+            stand_ins.row_mut(1).fill(128 * CODE as i16);
         }
-        for (component, results) in (first..).zip(results) {
-            let (results, inputs) = (&mut results[..places.count], &inputs[component]);
-            if let Some((_, gain)) = self.render.base {
-                for ((result, input), base) in results.iter_mut().zip(inputs).zip(layer[component]) {
-                    *result += gain * (input - base);
+        for group in part.chroma_groups() {
+            let [y, last] =
+                [group.clone().next(), group.clone().last()].map(|y| y.expect("a group has a row"));
+            let chroma_y = part.plane_row(chroma.plane, y);
+            let [u, v] = if grey { [(0, y); 2] } else { [(1, chroma_y), (2, chroma_y)] };
+            let mut layers = [(0, y), u, v, (0, last)].map(|(component, y)| self.clean(component, y));
+            if let Some((base, _)) = self.render.base {
+                for (index, (component, y)) in [(0, y), (u.0, y), (v.0, y), (0, last)].into_iter().enumerate()
+                {
+                    if index == 3 && group.len() == 1 {
+                        break;
+                    }
+                    codes.resize(layers[index].len(), 0.0);
+                    codes.iter_mut().zip(layers[index]).for_each(|(code, &it)| *code = f32::from(it) / CODE);
+                    base.row(component, band.top + y, coefficients, codes);
+                    let samples = bases.row_mut(index).iter_mut();
+                    samples.zip(&*codes).for_each(|(sample, code)| *sample = to_short(CODE * code));
+                }
+                layers = [0, 1, 2, 3 * (group.len() - 1)].map(|index| bases.row(index));
+            }
+            let [luma, u, v, last_luma] = layers;
+            if !grey && chroma.subsampling[0] == 1 {
+                self.slice::<S, 3, false>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
+            } else {
+                if !grey {
+                    halve(simd, [luma, last_luma], info.width, stand_ins.row_mut(0));
+                    self.slice::<S, 2, false>(
+                        simd,
+                        band,
+                        y,
+                        [stand_ins.row(0), u, v],
+                        row_scratch,
+                        &mut rows[y],
+                    );
+                }
+                let [u, v] = if grey { [stand_ins.row(1); 2] } else { [u, v] };
+                for (y, luma) in group.clone().zip([luma, last_luma]) {
+                    self.slice::<S, 1, true>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
                 }
             }
-            let depth = self.info.format.depth();
-            let (low, high) = match self.info.range {
-                Range::Full => (0.0, depth.largest_code()),
-                Range::Limited => {
-                    (16.0, if component == 0 || self.info.format.is_rgb() { 235.0 } else { 240.0 })
+            for y in group {
+                rows[y].write(&mut band.target, y);
+            }
+        }
+    }
+
+    /// Slices `layer` for the band's pixel row `y`. It writes `COUNT` components of `row`: luma, chroma or all.
+    #[inline(always)]
+    fn slice<S: Simd, const COUNT: usize, const HALVED: bool>(
+        &self,
+        simd: S,
+        band: &Band,
+        y: usize,
+        layer: [&[i16]; 3],
+        RowScratch { routes, blended, results }: &mut RowScratch,
+        row: &mut Row,
+    ) {
+        let (info, first) = (self.info, usize::from(COUNT == 2));
+        let (components, depth) = (info.format.components(), info.format.depth());
+        let component = &components[first];
+        let place = ((band.top + y) as f32 + info.first_centre(component, 1)) / info.height as f32;
+        let y = band.target.info().plane_row(component.plane, y);
+        let mut upcoming = [Upcoming::default(); COUNT];
+        for (index, upcoming) in (first..).zip(&mut upcoming) {
+            let Component { plane, step, subsampling: [_, down], .. } = components[index];
+            upcoming.frame = (band.address(plane, y + (BAND_ROWS >> (down - 1))), step);
+            upcoming.averages = self.average.map(|average| average.upcoming(index, y));
+        }
+        let [a, b, c, weights] = results.first_rows_mut();
+        let mut results = [a, b, c];
+        let results = results.first_chunk_mut::<COUNT>().expect("at most three");
+        let ([route, weights_route], table) = (&mut routes[first], self.render.affines);
+        let route = route.get_or_insert_with(|| Route::new(table, info, component, S::i16s::LEN));
+        let slice = Slice { table, route, y: place, guide: self.guide, inputs: layer };
+        slice.run::<S, COUNT, 4, HALVED>(
+            simd,
+            4 * first,
+            blended,
+            results.each_mut().map(|it| &mut **it),
+            upcoming,
+        );
+        if let Some(table) = self.render.weights {
+            let route = weights_route.get_or_insert_with(|| Route::new(table, info, component, S::i16s::LEN));
+            Slice { table, route, ..slice }.run::<S, 1, 1, HALVED>(
+                simd,
+                0,
+                blended,
+                [weights],
+                [upcoming[0]],
+            );
+        }
+        for (index, results) in (first..).zip(results) {
+            let results = &mut results[..info.samples(component)[0]];
+            if let Some((_, gain)) = self.render.base {
+                for ((result, clean), base) in results.iter_mut().zip(self.clean(index, y)).zip(layer[index])
+                {
+                    let sum = f32::from(*result) + gain * f32::from(clean - base);
+                    *result = to_short(sum.clamp(0.0, 256.0 * CODE));
                 }
-            };
-            let legal = |value: f32| if value < high { if value > low { value } else { low } } else { high };
-            let (codes, results) =
-                (&mut row.components[component], results.iter().map(|&result| legal(result)));
+            }
+            let [low, high] = match info.range {
+                Range::Full => [0.0, depth.largest_code()],
+                Range::Limited => [16.0, if index == 0 || info.format.is_rgb() { 235.0 } else { 240.0 }],
+            }
+            .map(|code| (CODE * code) as i16);
+            let results = results.iter().map(|&result| result.max(low).min(high));
             if self.render.weights.is_some() {
-                let weighted = results
-                    .zip(inputs)
-                    .zip(&*self.weights)
-                    .map(|((result, input), weight)| input + weight * (result - input));
-                depth.write_run(weighted, codes);
+                // From the input as it came, so that the weights confine the denoising too.
+                let weighted = results.zip(self.inputs[index].row(y)).zip(&*weights).map(
+                    |((result, input), &weight)| {
+                        input + ((i32::from(weight) * i32::from(result - input)) >> WEIGHT_BITS) as i16
+                    },
+                );
+                samples::write(depth, weighted, &mut row.components[index]);
             } else {
-                depth.write_run(results, codes);
+                samples::write(depth, results, &mut row.components[index]);
             }
         }
     }
@@ -185,19 +252,17 @@ impl Pass<'_> {
 
 /// The mean of each two by two pixels.
 #[inline(always)]
-fn halve([above, below]: [&[f32]; 2], width: usize, halved: &mut [f32]) {
-    for ((mean, a), b) in
-        halved.iter_mut().zip(above[..width].as_chunks::<2>().0).zip(below.as_chunks::<2>().0)
-    {
-        *mean = 0.25 * ((a[0] + b[0]) + (a[1] + b[1]));
+fn halve<S: Simd>(simd: S, [above, below]: [&[i16]; 2], width: usize, halved: &mut [i16]) {
+    let lanes = S::i16s::LEN;
+    let rows = above.chunks_exact(2 * lanes).zip(below.chunks_exact(2 * lanes));
+    for (means, (a, b)) in halved[..(width / 2).next_multiple_of(lanes)].chunks_exact_mut(lanes).zip(rows) {
+        let left = S::i16s::from_slice(simd, &a[..lanes]) + S::i16s::from_slice(simd, &b[..lanes]);
+        let right = S::i16s::from_slice(simd, &a[lanes..]) + S::i16s::from_slice(simd, &b[lanes..]);
+        let (even, odd) = left.deinterleave(right);
+        ((even + odd + 2).cast_unsigned() >> 2).cast_signed().store_slice(means);
     }
-    halved[width / 2] = 0.5 * (above[width - 1] + below[width - 1]);
-}
-
-#[inline(always)]
-fn double(samples: &[f32], doubled: &mut [f32]) {
-    for (pair, &sample) in doubled.as_chunks_mut::<2>().0.iter_mut().zip(samples) {
-        *pair = [sample; 2];
+    if width % 2 == 1 {
+        halved[width / 2] = (above[width - 1] + below[width - 1]) / 2;
     }
 }
 
@@ -216,10 +281,10 @@ mod tests {
     fn rendered(grid: &Array3<f32>, source: &FrameBuf, in_place: bool, workers: Workers) -> Vec<u8> {
         let (mut folded, mut table) = (grid.clone(), Table::default());
         grid::fold(&mut folded, 1.0, source.info());
-        table.fill(&folded, AFFINE);
+        table.fill(&folded, AFFINE_SCALES);
         let mut target = if in_place { source.clone() } else { noise(*source.info(), 3, 9) };
         let render = Render { affines: &table, weights: None, base: None };
-        render.run(Some(&source.view()).filter(|_| !in_place), &mut target.view_mut(), workers);
+        render.run(Some(&source.view()).filter(|_| !in_place), &mut target.view_mut(), None, workers);
         picture_bytes(&target)
     }
 

@@ -1,26 +1,30 @@
 //! Reads a bilateral grid trilinearly at each sample of a row, and applies what it finds there.
 //!
 //! The grid is blended to the row once. Between two columns, each value is then a bilinear function
-//! of place and level, whose four terms are picked by level with a permute.
+//! of place and level, whose four terms are picked by level with a permute. Samples are taken in pairs,
+//! the even ones in one vector and the odd ones in another, so that subsampled chroma lines up with both.
 
-use std::ops::Range;
-
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec4;
 use ndarray::Array3;
 
-use crate::simd::lookup;
+use super::samples::load;
+use crate::frame::{Component, FrameInfo};
+use crate::simd::{lookup, prefetch_for_later};
 
-/// Rows of samples are this much longer than the picture, so that a vector may run past its end.
-pub const OVERHANG: usize = 16;
 /// The intervals between levels that one permute can choose from.
 const BANK: usize = 8;
 
-/// A grid laid out for slicing: `[row][column][bank][value][at the level, step to the next][interval]`.
+/// A value at each level, and its step to the next. It fills one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Ramp([[f32; BANK]; 2]);
+
+/// A grid laid out for slicing: `[row][column][bank][value]`.
 #[derive(Default)]
 pub struct Table {
-    entries: Vec<[f32; BANK]>,
+    ramps: Vec<Ramp>,
     rows: usize,
     columns: usize,
     intervals: usize,
@@ -28,241 +32,353 @@ pub struct Table {
 }
 
 impl Table {
-    /// Each level of `grid` holds this many `values`. There are at least two levels.
-    pub fn fill(&mut self, grid: &Array3<f32>, values: usize) {
+    /// Each level of `grid` holds one value for each of `scales`, by which it is multiplied. There are at least
+    /// two levels.
+    pub fn fill<const VALUES: usize>(&mut self, grid: &Array3<f32>, scales: [f32; VALUES]) {
         let (rows, columns, channels) = grid.dim();
-        let intervals = channels / values - 1;
-        (self.rows, self.columns, self.intervals, self.values) = (rows, columns, intervals, values);
-        self.entries.clear();
-        for node in grid.as_slice().expect("grids are contiguous").chunks_exact(channels) {
-            for (bank, value) in
-                (0..self.banks()).flat_map(|bank| (0..values).map(move |value| (bank, value)))
-            {
-                let level: [f32; BANK + 1] =
-                    std::array::from_fn(|index| node[(bank * BANK + index).min(intervals) * values + value]);
-                self.entries.push(std::array::from_fn(|index| level[index]));
-                self.entries.push(std::array::from_fn(|index| level[index + 1] - level[index]));
+        let intervals = channels / VALUES - 1;
+        (self.rows, self.columns, self.intervals, self.values) = (rows, columns, intervals, VALUES);
+        let banks = self.banks();
+        self.ramps.resize(rows * columns * banks * VALUES, Ramp::default());
+        let nodes = grid.as_slice().expect("grids are contiguous").chunks_exact(channels);
+        for (node, ramps) in nodes.zip(self.ramps.chunks_exact_mut(banks * VALUES)) {
+            let node = node.as_chunks::<VALUES>().0;
+            for (bank, ramps) in ramps.as_chunks_mut::<VALUES>().0.iter_mut().enumerate() {
+                let levels: [_; BANK + 1] =
+                    std::array::from_fn(|index| &node[(bank * BANK + index).min(intervals)]);
+                for (value, (Ramp([at_level, step]), scale)) in ramps.iter_mut().zip(scales).enumerate() {
+                    for index in 0..BANK {
+                        at_level[index] = scale * levels[index][value];
+                        step[index] = scale * levels[index + 1][value] - at_level[index];
+                    }
+                }
             }
         }
     }
 
+    /// The top level has an interval of its own, with no step, so that it needs no special case.
     fn banks(&self) -> usize {
-        self.intervals.div_ceil(BANK)
+        self.intervals / BANK + 1
     }
 }
 
-/// Where a row's samples lie, in fractions of the frame.
-#[derive(Clone, Copy)]
-pub struct Places {
-    pub y: f32,
-    pub first_x: f32,
-    pub spacing: f32,
-    pub count: usize,
+/// A row cut into vectors, none of which reaches back into an earlier cell of the grid. One that runs into the next
+/// cell is written over by that.
+#[derive(Default)]
+pub struct Route {
+    steps: Vec<Step>,
+    /// The share of a cell from one sample to the next.
+    spacing: f32,
 }
 
-/// One row to slice.
+#[derive(Clone, Copy)]
+struct Step {
+    /// Its first sample, which is even.
+    start: usize,
+    /// Whether that sample belongs to the cell before.
+    straddles: bool,
+    /// The columns on each side. Before the first and after the last, they are the same.
+    columns: [u16; 2],
+    /// Sample `x` is `first + x * spacing` of the way across.
+    first: f32,
+}
+
+impl Route {
+    /// For the rows of one component.
+    pub fn new(table: &Table, info: &FrameInfo, component: &Component, lanes: usize) -> Self {
+        let (count, scale) = (info.samples(component)[0], table.columns as f32 / info.width as f32);
+        let (first, spacing) =
+            (info.first_centre(component, 0) * scale - 0.5, component.subsampling[0] as f32 * scale);
+        let (mut steps, mut from) = (Vec::new(), 0);
+        for right in 0..table.columns + 1 {
+            let end = (((right as f32 - first) / spacing).ceil() as usize).min(count);
+            let end = if right == table.columns { count } else { end };
+            steps.extend((from & !1..end).step_by(lanes).map(|start| Step {
+                start,
+                straddles: start < from,
+                columns: [right.saturating_sub(1), right.min(table.columns - 1)].map(|column| column as u16),
+                first: first + 1.0 - right as f32,
+            }));
+            from = end;
+        }
+        Self { steps, spacing }
+    }
+}
+
+/// One row to slice. Its inputs and outputs are rows of [`Samples`](super::samples::Samples), so a vector may run
+/// past their ends.
 #[derive(Clone, Copy)]
 pub struct Slice<'a> {
     pub table: &'a Table,
-    pub places: Places,
+    /// For this table, and for vectors of `i16`.
+    pub route: &'a Route,
+    /// In fractions of the frame.
+    pub y: f32,
     /// From the inputs to the guide, in 0..1.
     pub guide: Vec4,
-    pub inputs: [&'a [f32]; 3],
+    pub inputs: [&'a [i16]; 3],
+}
+
+/// Where an output's later work will be. Slicing needs little memory, so it fetches these rows as it goes.
+#[derive(Clone, Copy, Default)]
+pub struct Upcoming {
+    /// The address of a row of the frame, and its bytes from one sample to the next.
+    pub frame: (usize, usize),
+    /// The addresses of rows of samples.
+    pub averages: Option<[usize; 2]>,
 }
 
 impl Slice<'_> {
     /// Each output takes the next `TERMS` values, from `first_value` on: 4 for an affine function of
-    /// the inputs, or 1 for the value itself.
+    /// the inputs, or 1 for the value itself. If `HALVED`, the last two inputs have one sample for each pair.
     #[inline(always)]
-    pub fn run<S: Simd, const OUTPUTS: usize, const TERMS: usize>(
-        self,
+    pub fn run<S: Simd, const OUTPUTS: usize, const TERMS: usize, const HALVED: bool>(
+        &self,
         simd: S,
         first_value: usize,
-        blended: &mut Vec<[f32; BANK]>,
-        outputs: [&mut [f32]; OUTPUTS],
+        blended: &mut Vec<Ramp>,
+        outputs: [&mut [i16]; OUTPUTS],
+        upcoming: [Upcoming; OUTPUTS],
     ) {
-        if self.table.intervals <= BANK {
-            self.slice_row::<S, OUTPUTS, TERMS, false>(simd, first_value, blended, outputs);
+        self.blend_rows(simd, first_value, OUTPUTS * TERMS, blended);
+        let nodes = blended.as_chunks().0.as_chunks().0;
+        if self.table.banks() == 1 {
+            self.slice_row::<S, OUTPUTS, TERMS, HALVED, false>(simd, nodes, outputs, upcoming);
         } else {
-            self.slice_row::<S, OUTPUTS, TERMS, true>(simd, first_value, blended, outputs);
+            self.slice_row::<S, OUTPUTS, TERMS, HALVED, true>(simd, nodes, outputs, upcoming);
         }
     }
 
     /// It is never inlined: all its variants in one function take the compiler minutes.
     #[simd]
     #[inline(never)]
-    fn slice_row<S: Simd, const OUTPUTS: usize, const TERMS: usize, const BANKED: bool>(
-        self,
-        simd: S,
-        first_value: usize,
-        blended: &mut Vec<[f32; BANK]>,
-        mut outputs: [&mut [f32]; OUTPUTS],
-    ) {
-        let (table, places, wanted) = (self.table, self.places, 2 * OUTPUTS * TERMS);
-        self.blend_rows(first_value, wanted, blended);
-        let node = wanted * table.banks();
-        let (first, spacing) =
-            (places.first_x * table.columns as f32 - 0.5, places.spacing * table.columns as f32);
-        let mut start = 0;
-        for column in 0..table.columns.max(2) - 1 {
-            let end = if column + 2 >= table.columns {
-                places.count
-            } else {
-                (((column as f32 + 1.0 - first) / spacing).ceil() as usize).min(places.count)
-            };
-            let cell = Cell {
-                left: &blended[column * node..][..node],
-                right: &blended[(column + 1).min(table.columns - 1) * node..][..node],
-                first: first - column as f32,
-                spacing,
-                // A vector that runs into the next cell is written over by that.
-                samples: start..start + (end - start).next_multiple_of(S::f32s::LEN),
-            };
-            self.cell::<S, OUTPUTS, TERMS, BANKED>(simd, cell, &mut outputs);
-            start = end;
-        }
-    }
-
-    #[inline(always)]
-    fn cell<S: Simd, const OUTPUTS: usize, const TERMS: usize, const BANKED: bool>(
+    fn slice_row<
+        S: Simd,
+        const OUTPUTS: usize,
+        const TERMS: usize,
+        const HALVED: bool,
+        const BANKED: bool,
+    >(
         &self,
         simd: S,
-        cell: Cell,
-        outputs: &mut [&mut [f32]; OUTPUTS],
+        nodes: &[[[Ramp; TERMS]; OUTPUTS]],
+        mut outputs: [&mut [i16]; OUTPUTS],
+        upcoming: [Upcoming; OUTPUTS],
     ) {
-        let (width, wanted, intervals) = (S::f32s::LEN, 2 * OUTPUTS * TERMS, self.table.intervals as i32);
-        let guide = self.guide * intervals as f32;
-        let bank = |bank: usize| {
-            [cell.left, cell.right].map(|entries| -> &[[Ramp; TERMS]; OUTPUTS] {
-                entries[bank * wanted..][..wanted].as_chunks().0.as_chunks().0.try_into().expect("one bank")
-            })
-        };
-        let first_bank = bank(0);
-        let [a, b, c] = self.inputs;
-        let Range { start, end } = cell.samples;
-        let vectors = a[start..end]
-            .chunks_exact(width)
-            .zip(b[start..end].chunks_exact(width))
-            .zip(c[start..end].chunks_exact(width));
-        let mut x = S::f32s::from_fn(simd, |lane| lane as f32) + start as f32;
-        for (index, ((a, b), c)) in vectors.enumerate() {
-            let input =
-                [S::f32s::from_slice(simd, a), S::f32s::from_slice(simd, b), S::f32s::from_slice(simd, c)];
-            let level = input[0].mul_add_precise(
-                guide.x,
-                input[1].mul_add_precise(guide.y, input[2].mul_add_precise(guide.z, guide.w)),
+        let Route { ref steps, spacing } = *self.route;
+        let (banks, top) = (if BANKED { self.table.banks() } else { 1 }, self.table.intervals as f32);
+        let (guide, inputs) = (self.guide * top, self.inputs);
+        let lanes = S::f32s::from_fn(simd, |lane| 2.0 * lane as f32);
+        let mut next = Place::<S>::pair::<HALVED>(simd, inputs, 0, guide, top);
+        for (index, step) in steps.iter().enumerate() {
+            // Each place is found a step early. Its long chain of sums would otherwise hold up all that follows.
+            let (start, [even, odd]) = (step.start, next);
+            next = Place::pair::<HALVED>(
+                simd,
+                inputs,
+                steps.get(index + 1).map_or(0, |it| it.start),
+                guide,
+                top,
             );
-            let level = level.clamp(0.0, intervals as f32);
-            let interval = level.to_int::<S::i32s>().min(intervals - 1);
-            let place = Place::<S> {
-                interval: if BANKED { interval & (BANK as i32 - 1) } else { interval },
-                up: level - interval.to_float::<S::f32s>(),
-                across: x.mul_add_precise(cell.spacing, cell.first).clamp(0.0, 1.0),
-                input,
-            };
-            let shared = interval[0] as usize;
-            let results = if interval.simd_eq(interval[0]).all_true() {
-                // Neighbours are mostly of a level, and then need no permutes.
-                place.apply(simd, if BANKED { bank(shared / BANK) } else { first_bank }, Some(shared % BANK))
-            } else if BANKED {
-                let mut results = [level; OUTPUTS];
-                for index in interval.reduce_min() as usize / BANK..interval.reduce_max() as usize / BANK + 1
-                {
-                    let reached = interval.simd_ge((index * BANK) as i32);
-                    for (result, found) in results.iter_mut().zip(place.apply(simd, bank(index), None)) {
-                        *result = reached.select(found, *result);
-                    }
+            for Upcoming { frame: (frame, bytes), averages } in upcoming {
+                prefetch_for_later(frame + bytes * start);
+                if let Some([past, result]) = averages {
+                    prefetch_for_later(past + 2 * start);
+                    prefetch_for_later(result + 2 * start);
                 }
-                results
-            } else {
-                place.apply(simd, first_bank, None)
-            };
-            for (result, output) in results.iter().zip(&mut *outputs) {
-                result.store_slice(&mut output[start + index * width..][..width]);
             }
-            x += width as f32;
+            let across = (lanes + start as i32 as f32).mul_add_precise(spacing, step.first);
+            let cell = Cell::<S, OUTPUTS, TERMS> {
+                left: &nodes[usize::from(step.columns[0]) * banks..][..banks],
+                right: &nodes[usize::from(step.columns[1]) * banks..][..banks],
+                across: [across, across + spacing],
+            };
+            let shared = even.interval[0];
+            // Neighbours are mostly of a level, and then need no permutes. With AVX-512 those cost less than the test.
+            let results = if (BANKED || S::f32s::LEN < 16)
+                && (even.interval.simd_eq(shared) & odd.interval.simd_eq(shared)).all_true()
+            {
+                let bank = if BANKED { shared as usize / BANK } else { 0 };
+                cell.apply(simd, bank, [even, odd], Some(shared as usize % BANK))
+            } else if BANKED {
+                cell.apply_banks(simd, [even, odd])
+            } else {
+                cell.apply(simd, 0, [even, odd], None)
+            };
+            for (&[even, odd], output) in results.iter().zip(&mut outputs) {
+                let output = &mut output[start..start + S::i16s::LEN];
+                let both: S::i16s = ((short::<S>(even) & 0xffff) | (short::<S>(odd) << 16)).bitcast();
+                if step.straddles {
+                    output[1..].copy_from_slice(&both.as_slice()[1..]);
+                } else {
+                    both.store_slice(output);
+                }
+            }
         }
     }
 
-    /// Interpolates the wanted entries of each node to this row.
+    /// Interpolates the wanted ramps of each node to this row.
     #[inline(always)]
-    fn blend_rows(&self, first_value: usize, wanted: usize, blended: &mut Vec<[f32; BANK]>) {
-        let Table { entries, rows, columns, values, .. } = self.table;
-        let position = (self.places.y * *rows as f32 - 0.5).clamp(0.0, *rows as f32 - 1.0);
+    fn blend_rows<S: Simd>(&self, simd: S, first_value: usize, wanted: usize, blended: &mut Vec<Ramp>) {
+        let Table { ramps, rows, columns, values, .. } = self.table;
+        let position = (self.y * *rows as f32 - 0.5).clamp(0.0, *rows as f32 - 1.0);
         let (above, down, groups) = (position as usize, position.fract(), columns * self.table.banks());
-        blended.resize(groups * wanted, [0.0; BANK]);
-        for (group, blended) in blended.chunks_exact_mut(wanted).enumerate() {
-            let of = |row: usize| {
-                entries[2 * ((row * groups + group) * values + first_value)..][..wanted].as_flattened()
-            };
-            for ((value, a), b) in
-                blended.as_flattened_mut().iter_mut().zip(of(above)).zip(of((above + 1).min(rows - 1)))
-            {
-                *value = a + (b - a) * down;
+        if blended.len() < groups * wanted {
+            blended.resize(groups * wanted, Ramp::default());
+        }
+        let of = |row: usize| &ramps[row * groups * values + first_value..];
+        let (above, below) = (of(above), of((above + 1).min(rows - 1)));
+        for (group, blended) in blended.chunks_exact_mut(wanted).take(groups).enumerate() {
+            let (above, below) = (&above[group * values..][..wanted], &below[group * values..][..wanted]);
+            for ((ramp, a), b) in blended.iter_mut().zip(above).zip(below) {
+                let a = f32x16::from_slice(simd, a.0.as_flattened());
+                let b = f32x16::from_slice(simd, b.0.as_flattened());
+                (a + (b - a) * down).store_slice(ramp.0.as_flattened_mut());
             }
         }
     }
+}
+
+/// The even and the odd ones of some samples, which are not negative.
+#[inline(always)]
+fn pairs<S: Simd>(simd: S, samples: &[i16], start: usize) -> [S::f32s; 2] {
+    let both: S::i32s = load(simd, samples, start).bitcast();
+    [(both & 0xffff).to_float(), (both >> 16).to_float()]
+}
+
+#[inline(always)]
+fn singles<S: Simd>(simd: S, samples: &[i16], start: usize) -> S::f32s {
+    load(simd, samples, start).widen().0.to_float()
+}
+
+/// It rounds towards zero, so that rounding to the frame's depth later is the only rounding that shows.
+#[inline(always)]
+fn short<S: Simd>(value: S::f32s) -> S::i32s {
+    value.max(f32::from(i16::MIN)).min(f32::from(i16::MAX)).to_int()
 }
 
 /// The samples between two columns of the grid.
-struct Cell<'a> {
-    left: &'a [[f32; BANK]],
-    right: &'a [[f32; BANK]],
-    /// Sample `x` is `first + x * spacing` of the way across.
-    first: f32,
-    spacing: f32,
-    samples: Range<usize>,
+struct Cell<'a, S: Simd, const OUTPUTS: usize, const TERMS: usize> {
+    /// The banks of the node on each side.
+    left: &'a [[[Ramp; TERMS]; OUTPUTS]],
+    right: &'a [[[Ramp; TERMS]; OUTPUTS]],
+    /// How far across the even and the odd samples are.
+    across: [S::f32s; 2],
 }
 
-/// A value at each level, and its step to the next.
-type Ramp = [[f32; BANK]; 2];
-
-struct Place<S: Simd> {
-    interval: S::i32s,
-    up: S::f32s,
-    across: S::f32s,
-    input: [S::f32s; 3],
-}
-
-impl<S: Simd> Place<S> {
+impl<S: Simd, const OUTPUTS: usize, const TERMS: usize> Cell<'_, S, OUTPUTS, TERMS> {
     /// `shared` is the interval, if all lanes have the same.
     #[inline(always)]
-    fn apply<const OUTPUTS: usize, const TERMS: usize>(
+    fn apply(
         &self,
         simd: S,
-        [left, right]: [&[[Ramp; TERMS]; OUTPUTS]; 2],
+        bank: usize,
+        places: [Place<S>; 2],
         shared: Option<usize>,
-    ) -> [S::f32s; OUTPUTS] {
-        let mut results = [self.up; OUTPUTS];
-        for (output, result) in results.iter_mut().enumerate() {
-            let left = self.at_column(simd, &left[output], shared);
-            *result =
-                (self.at_column(simd, &right[output], shared) - left).mul_add_precise(self.across, left);
+    ) -> [[S::f32s; 2]; OUTPUTS] {
+        let mut results = [[places[0].up; 2]; OUTPUTS];
+        for (output, results) in results.iter_mut().enumerate() {
+            let left = at_column(simd, &self.left[bank][output], &places, shared);
+            let right = at_column(simd, &self.right[bank][output], &places, shared);
+            for (side, result) in results.iter_mut().enumerate() {
+                *result = (right[side] - left[side]).mul_add_precise(self.across[side], left[side]);
+            }
         }
         results
     }
 
+    /// As [`Self::apply`], with each lane taken from its own bank.
     #[inline(always)]
-    fn at_column<const TERMS: usize>(
+    fn apply_banks(&self, simd: S, [even, odd]: [Place<S>; 2]) -> [[S::f32s; 2]; OUTPUTS] {
+        let lowest = even.interval.min(odd.interval).reduce_min() as usize;
+        let highest = even.interval.max(odd.interval).reduce_max() as usize;
+        let within = [even.in_bank(), odd.in_bank()];
+        let mut results = [[even.up; 2]; OUTPUTS];
+        for bank in lowest / BANK..highest / BANK + 1 {
+            let first = (bank * BANK) as i32;
+            for (result, found) in results.iter_mut().zip(self.apply(simd, bank, within, None)) {
+                result[0] = even.interval.simd_ge(first).select(found[0], result[0]);
+                result[1] = odd.interval.simd_ge(first).select(found[1], result[1]);
+            }
+        }
+        results
+    }
+}
+
+/// Where some samples are among the levels.
+#[derive(Clone, Copy)]
+struct Place<S: Simd> {
+    interval: S::i32s,
+    up: S::f32s,
+    input: [S::f32s; 3],
+}
+
+impl<S: Simd> Place<S> {
+    /// The even and the odd samples from `start` on.
+    #[inline(always)]
+    fn pair<const HALVED: bool>(
+        simd: S,
+        [a, b, c]: [&[i16]; 3],
+        start: usize,
+        guide: Vec4,
+        top: f32,
+    ) -> [Self; 2] {
+        let a = pairs(simd, a, start);
+        let [b, c] = if HALVED {
+            [[singles(simd, b, start / 2); 2], [singles(simd, c, start / 2); 2]]
+        } else {
+            [pairs(simd, b, start), pairs(simd, c, start)]
+        };
+        [Self::new([a[0], b[0], c[0]], guide, top), Self::new([a[1], b[1], c[1]], guide, top)]
+    }
+
+    #[inline(always)]
+    fn new(input: [S::f32s; 3], guide: Vec4, top: f32) -> Self {
+        let rest = input[1].mul_add_precise(guide.y, input[2].mul_add_precise(guide.z, guide.w));
+        let level = input[0].mul_add_precise(guide.x, rest).max(0.0).min(top);
+        let interval = level.to_int::<S::i32s>();
+        Self { interval, up: level - interval.to_float::<S::f32s>(), input }
+    }
+
+    #[inline(always)]
+    fn in_bank(self) -> Self {
+        Self { interval: self.interval & (BANK as i32 - 1), ..self }
+    }
+
+    /// The function at the level below (`part` 0), or its step to the next (1). The first input is added last, so
+    /// that a pair with one chroma shares the rest.
+    #[inline(always)]
+    fn sum<const TERMS: usize>(
         &self,
         simd: S,
         terms: &[Ramp; TERMS],
+        part: usize,
         shared: Option<usize>,
     ) -> S::f32s {
-        let mut sum = self.at_level(simd, &terms[TERMS - 1], shared);
-        for (ramp, input) in terms[..TERMS - 1].iter().zip(self.input) {
-            sum = self.at_level(simd, ramp, shared).mul_add_precise(input, sum);
+        let mut sum = self.pick(simd, &terms[TERMS - 1].0[part], shared);
+        for index in (0..TERMS - 1).rev() {
+            sum = self.pick(simd, &terms[index].0[part], shared).mul_add_precise(self.input[index], sum);
         }
         sum
     }
 
     #[inline(always)]
-    fn at_level(&self, simd: S, [value, step]: &Ramp, shared: Option<usize>) -> S::f32s {
+    fn pick(&self, simd: S, values: &[f32; BANK], shared: Option<usize>) -> S::f32s {
         match shared {
-            Some(interval) => self.up.mul_add_precise(step[interval], value[interval]),
-            None => {
-                self.up.mul_add_precise(lookup(simd, step, self.interval), lookup(simd, value, self.interval))
-            }
+            Some(interval) => S::f32s::splat(simd, values[interval]),
+            None => lookup(simd, values, self.interval),
         }
     }
+}
+
+#[inline(always)]
+fn at_column<S: Simd, const TERMS: usize>(
+    simd: S,
+    terms: &[Ramp; TERMS],
+    [even, odd]: &[Place<S>; 2],
+    shared: Option<usize>,
+) -> [S::f32s; 2] {
+    let values = [even.sum(simd, terms, 0, shared), odd.sum(simd, terms, 0, shared)];
+    let steps = [even.sum(simd, terms, 1, shared), odd.sum(simd, terms, 1, shared)];
+    [steps[0].mul_add_precise(even.up, values[0]), steps[1].mul_add_precise(odd.up, values[1])]
 }

@@ -37,9 +37,28 @@ impl Band<'_> {
     /// Reads the input that belongs with row `y` of the band.
     #[inline(always)]
     pub fn read(&self, y: usize, row: &mut Row) {
+        self.read_planes(y, self.target.planes.len(), row);
+    }
+
+    /// Where the input has row `y` of a plane, which is counted from the band's top and may be past the frame.
+    /// It is for prefetching.
+    #[inline(always)]
+    pub fn address(&self, plane: usize, y: usize) -> usize {
+        let (data, stride, y) = match self.source {
+            Some(Frame { info, planes }) => {
+                (planes[plane].data, planes[plane].stride, self.top / info.format.rows_down(plane) + y)
+            }
+            None => (&*self.target.planes[plane].data, self.target.planes[plane].stride, y),
+        };
+        data.as_ptr().addr() + y * stride
+    }
+
+    /// As [`Self::read`], from the first `planes` alone.
+    #[inline(always)]
+    pub fn read_planes(&self, y: usize, planes: usize, row: &mut Row) {
         match self.source {
-            Some(source) => row.read(source, self.top + y),
-            None => row.read(&self.target, y),
+            Some(source) => row.read_planes(source, self.top + y, planes),
+            None => row.read_planes(&self.target, y, planes),
         }
     }
 }
@@ -67,8 +86,13 @@ impl Row {
     /// Reads the samples that cover pixel row `y`.
     #[inline(always)]
     pub fn read(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize) {
+        self.read_planes(frame, y, frame.planes.len());
+    }
+
+    #[inline(always)]
+    fn read_planes(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize, planes: usize) {
         self.fit(&frame.info);
-        for plane in 0..frame.planes.len() {
+        for plane in 0..planes {
             let row = frame.info.plane_row(plane, y);
             let bytes = frame.row(plane, row);
             // The hardware's prefetcher stops at each page, and rows are read between long sums.

@@ -17,6 +17,7 @@ use crate::{Error, Result};
 pub enum Format {
     R8,
     Rgba8,
+    Rgba16f,
     R32f,
     Rg32f,
     Rgba32f,
@@ -28,6 +29,7 @@ impl Format {
         match self {
             Self::R8 => (glow::R8, glow::RED, glow::UNSIGNED_BYTE, 1),
             Self::Rgba8 => (glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE, 4),
+            Self::Rgba16f => (glow::RGBA16F, glow::RGBA, glow::HALF_FLOAT, 8),
             Self::R32f => (glow::R32F, glow::RED, glow::FLOAT, 4),
             Self::Rg32f => (glow::RG32F, glow::RG, glow::FLOAT, 8),
             Self::Rgba32f => (glow::RGBA32F, glow::RGBA, glow::FLOAT, 16),
@@ -247,7 +249,7 @@ impl Device {
     pub fn dispatch(&mut self, shader: &Shader, extent: [usize; 2], arguments: &[(&str, Argument)]) {
         let program = self.program(shader);
         let Some(program) = self.note(program).filter(|_| self.failure.is_none()) else { return };
-        let (gl, mut unit) = (&self.gl, 0);
+        let (gl, mut unit, mut binding) = (&self.gl, 0, 0);
         // SAFETY: slices are passed with their lengths. The shaders keep within the words that were reserved.
         unsafe {
             gl.use_program(Some(program));
@@ -270,7 +272,7 @@ impl Device {
                     }
                     Argument::Target(Image { texture, format, .. }) => {
                         gl.bind_image_texture(
-                            0,
+                            binding,
                             Some(texture),
                             0,
                             false,
@@ -278,6 +280,7 @@ impl Device {
                             glow::READ_WRITE,
                             format.layout().0,
                         );
+                        binding += 1;
                     }
                 }
             }

@@ -13,10 +13,10 @@ pub struct Shader {
     pub source: &'static str,
 }
 
-/// The shader in a file, named from the calling one.
+/// The shader in a file, or in several that are joined. They are named from the calling one.
 macro_rules! shader {
-    ($path:literal) => {
-        $crate::gl::Shader { name: concat!(module_path!(), "/", $path), source: include_str!($path) }
+    ($($path:literal),+) => {
+        $crate::gl::Shader { name: concat!(module_path!(), $("/", $path),+), source: concat!($(include_str!($path)),+) }
     };
 }
 
@@ -42,7 +42,7 @@ pub enum Argument<'a> {
     Vec2(Vec2),
     Vec4(Vec4),
     Sampler(u32),
-    /// The image at binding 0.
+    /// The image at the next binding, from 0 on.
     Target(Image),
 }
 

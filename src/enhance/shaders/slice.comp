@@ -1,13 +1,14 @@
 // A grid's texture has a row for each node, which holds its levels in turn.
 
-uniform sampler2D source, affines, weights, base;
+uniform sampler2D affines, weights, base, past_weights;
 // Columns and rows of nodes.
 uniform ivec2 affine_nodes, weight_nodes;
-uniform bool limited, split;
+uniform bool limited, split, denoised;
 uniform int block;
 uniform float detail;
-uniform vec4 guide;
+uniform vec4 guide, sample_limit, spatial_limit;
 layout(rgba8, binding = 0) writeonly uniform image2D target;
+layout(rgba16f, binding = 1) writeonly uniform image2D average;
 
 // One of the `count` texels that each level has.
 vec4 slice(sampler2D grid, ivec2 nodes, int count, int texel, vec2 point, float luma) {
@@ -28,14 +29,32 @@ vec3 base_layer(ivec2 pixel, vec3 codes) {
     return bilinear(base, at, WHOLE).rgb * codes + bilinear(base, at + vec2(0.0, blocks.y), WHOLE).rgb;
 }
 
+vec3 denoise(ivec2 pixel, vec3 codes) {
+    ivec2 field = field_of(pixel.y), in_field = ivec2(pixel.x, pixel.y / fields);
+    vec4 kept = fetch(past_weights, in_frame(in_field / ivec2(1, window.y), field));
+    vec3 to_neighbours = -codes, limit = sample_limit.rgb;
+    for (int index = 0; index < 9; index++) {
+        ivec2 offset = ivec2(index % 3, index / 3) - 1, share = 2 - abs(offset);
+        to_neighbours += float(share.x * share.y) * (255.0 / 16.0) * fetch(source, in_field + offset, field).rgb;
+    }
+    codes += (kept.a - kept.rgb) * clamp(to_neighbours, -spatial_limit.rgb, spatial_limit.rgb);
+    if (kept.g == 0.0) return codes;
+    vec3 change = difference(pixel);
+    return codes + kept.rgb * (2.0 * clamp(change, -limit, limit) - clamp(change, -2.0 * limit, 2.0 * limit));
+}
+
 void run(ivec2 pixel) {
     vec4 colour = fetch(source, pixel);
     vec3 codes = 255.0 * colour.rgb, result;
+    if (denoised) {
+        codes = denoise(pixel, codes);
+        imageStore(average, pixel, vec4(codes, 0.0));
+    }
     vec4 layer = vec4(split ? base_layer(pixel, codes) : codes, 1.0);
     float luma = dot(guide, layer);
     for (int row = 0; row < 3; row++)
         result[row] = dot(slice(affines, affine_nodes, 3, row, place(pixel), luma), layer);
     result = clamp(result + detail * (codes - layer.rgb), 0.0, 255.0);
-    if (limited) result = mix(codes, result, slice(weights, weight_nodes, 1, 0, place(pixel), luma).r);
+    if (limited) result = mix(255.0 * colour.rgb, result, slice(weights, weight_nodes, 1, 0, place(pixel), luma).r);
     imageStore(target, pixel, vec4(result / 255.0, colour.a));
 }
