@@ -1,5 +1,11 @@
 //! The enhancement, with its built-in model, on generated video.
 
+#[path = "enhance/looks.rs"]
+mod looks;
+#[path = "enhance/people.rs"]
+mod people;
+#[path = "enhance/programme.rs"]
+mod programme;
 mod support;
 
 use gridfx::enhance::{HdrNetEnhance, Region, Settings};
@@ -103,16 +109,20 @@ fn a_blinking_lamp_leaves_the_rest_still() {
 
 #[test]
 fn a_light_that_is_switched_on_settles_in_half_a_second() {
-    let dark = lit(320, 180, |_, _| 0.25);
+    let top = |picture: RgbImage| part(&picture, [0, 0, 320, 180]);
+    let dark = top(lit(320, 320, |_, _| 0.25));
     for bright in [
-        lit(320, 180, |_, _| 0.9),
-        lit(320, 180, |x, _| 0.25 + 0.65 * x as f32 / 320.0),
-        lit(320, 180, |_, _| 0.32),
-    ] {
+        lit(320, 320, |_, _| 0.9),
+        lit(320, 320, |x, _| 0.25 + 0.65 * x as f32 / 320.0),
+        lit(320, 320, |_, _| 0.32),
+    ]
+    .map(top)
+    {
         let mut player = player();
         (0..5).for_each(|_| drop(player.play(&dark)));
         let settled = (0..15).map(|_| player.play(&bright)).last().unwrap();
-        assert!(difference(&settled, &still(Settings::default(), &bright)) < 2.0);
+        let error = difference(&settled, &still(Settings::default(), &bright));
+        assert!(error < 2.0, "{error}");
     }
 }
 

@@ -40,6 +40,16 @@ impl Kind for HdrNetEnhance {
                 0.0..=1.0,
             ),
             Row::float(
+                ["white-balance", "White balance", "How much of a color cast to take off people"],
+                |it| &mut it.white_balance,
+                0.0..=1.0,
+            ),
+            Row::float(
+                ["max-gain", "Maximum gain", "The most that anything is lifted, in stops"],
+                |it| &mut it.max_gain,
+                0.0..=12.0,
+            ),
+            Row::float(
                 ["denoise", "Denoise", "How strongly to take noise out of what is lifted (0 = off)"],
                 |it| &mut it.denoise,
                 0.0..=2.0,
@@ -68,6 +78,6 @@ impl Kind for HdrNetEnhance {
 
 mirror_enum!(Region("GstHdrNetEnhanceRegion") for enhance::Region {
     All("all", "The whole frame"),
-    OfInterest("roi", "The buffer's regions of interest"),
+    OfInterest("roi", "The buffer's regions of interest, and all of a person whose face is one"),
     People("people", "The people in view"),
 });

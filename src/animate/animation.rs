@@ -45,7 +45,7 @@ impl Algorithm for Animation {
         Needs { picture: true, motion: true, faces: true, ..Needs::default() }
     }
 
-    fn wants_faces(&self, change: &Change) -> bool {
+    fn wants_faces(&self, _: &Avatar, _: &Settings, change: &Change) -> bool {
         change.motion().is_none() || self.driver.is_searching()
     }
 

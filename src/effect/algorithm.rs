@@ -48,7 +48,7 @@ pub trait Algorithm: Default + Send + 'static {
     fn needs(settings: &Self::Settings) -> Needs;
 
     /// Whether it has a use for faces in a frame that follows by `change`.
-    fn wants_faces(&self, _change: &Change) -> bool {
+    fn wants_faces(&self, _: &Self::Assets, _: &Self::Settings, _change: &Change) -> bool {
         true
     }
 

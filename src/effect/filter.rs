@@ -118,9 +118,9 @@ impl<A: Algorithm> Filter<A> {
             save_time: context.save_time,
             workers,
         };
-        let (scene, work) = self
-            .analyser
-            .advance(&mut assets.scene, &source, &needs, |change| algorithm.wants_faces(change))?;
+        let (scene, work) = self.analyser.advance(&mut assets.scene, &source, &needs, |change| {
+            algorithm.wants_faces(&assets.own, &frame.settings, change)
+        })?;
         frame.scene = scene;
 
         let step = if needs.motion { frame.scene.change().clone() } else { Change::Start };

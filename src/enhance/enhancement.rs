@@ -4,13 +4,14 @@ use ndarray::Array3;
 
 use super::grid;
 use super::mask::Mask;
-use super::predictor::{GridNetwork, Predictor};
+use super::network::GridNetwork;
+use super::predictor::Predictor;
 use super::region::Confinement;
 use super::renderer::{Correction, Renderer};
 use super::settings::{Region, Settings};
 use crate::effect::{Algorithm, Analysis, Rendering};
 use crate::frame::{FrameMut, FrameRef, Transfer};
-use crate::scene::Needs;
+use crate::scene::{Change, Needs};
 use crate::{Engine, Error, Outcome, Result};
 
 pub struct Assets {
@@ -30,10 +31,12 @@ impl Algorithm for Enhancement {
     type Settings = Settings;
     type Assets = Assets;
 
-    fn needs(settings: &Settings) -> Needs {
-        let people = settings.region == Region::People;
-        let motion = people || settings.temporal_smoothing > 0.0 || settings.denoise > 0.0;
-        Needs { picture: true, motion, light: true, faces: people, people, ..Needs::default() }
+    fn needs(_: &Settings) -> Needs {
+        Needs { picture: true, motion: true, light: true, faces: true, people: true, ..Needs::default() }
+    }
+
+    fn wants_faces(&self, assets: &Assets, settings: &Settings, _: &Change) -> bool {
+        !assets.network.is_look || settings.region != Region::All
     }
 
     fn load(settings: &Settings, engine: &Engine) -> Result<Assets> {
@@ -62,15 +65,20 @@ impl Algorithm for Enhancement {
         }
         let to_stored = analysis.scene.picture.orientation.inverse();
         let stored = |grid: &Array3<f32>| to_stored.array(grid.view(), 0).as_standard_layout().into_owned();
-        self.correction.affines = stored(self.predictor.advance(&assets.network, &analysis)?);
-        grid::fold(&mut self.correction.affines, settings.strength, info);
+        let mut affines = stored(self.predictor.advance(&assets.network, &analysis)?);
+        if !assets.network.is_look {
+            grid::limit_gain(&mut affines, settings.max_gain);
+        }
+        let idle = !assets.network.is_look && !settings.detail_split && grid::is_identity(&affines);
+        grid::fold(&mut affines, settings.strength, info);
+        self.correction.affines = affines;
 
         let confined = assets.mask.is_some() || settings.region != Region::All;
         self.confinement = confined.then(|| self.confinement.take().unwrap_or_default());
         self.correction.weights =
             self.confinement.as_mut().map(|it| stored(it.advance(assets.mask.as_ref(), &analysis)));
-        self.correction.denoise = settings.denoise;
-        Ok(Outcome::Changed)
+        self.correction.denoise = if assets.network.is_look { 0.0 } else { settings.denoise };
+        Ok(if idle { Outcome::Unchanged } else { Outcome::Changed })
     }
 
     fn apply(

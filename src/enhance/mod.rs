@@ -1,5 +1,6 @@
 //! Fixes bad lighting with a learned bilateral grid of colour affines (HDRNet, Gharbi et al. 2017).
 
+mod adaptation;
 mod average;
 mod denoise;
 mod detail;
@@ -9,6 +10,7 @@ mod gl;
 mod grid;
 mod lift;
 mod mask;
+mod network;
 mod noise;
 mod predictor;
 mod region;

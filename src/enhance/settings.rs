@@ -16,6 +16,10 @@ pub struct Settings {
     pub strength: f32,
     /// The share of the previous grid that is kept over 1/30 s while the light is steady.
     pub temporal_smoothing: f32,
+    /// How much of a colour cast to take off people, from 0 to 1.
+    pub white_balance: f32,
+    /// The most that anything is lifted, in stops.
+    pub max_gain: f32,
     /// How strongly to take noise out of what is lifted. 1 suits the measured noise, and 0 is off.
     pub denoise: f32,
     /// Whether the grid applies to the picture's base layer alone.
@@ -33,6 +37,8 @@ impl Settings {
     pub const DEFAULT: Self = Self {
         strength: 1.0,
         temporal_smoothing: 0.99,
+        white_balance: 1.0,
+        max_gain: 10.5,
         denoise: 1.0,
         detail_split: false,
         detail: 1.0,

@@ -27,8 +27,13 @@ pub struct Network {
 
 impl Network {
     pub fn load(engine: &Engine, model: Model, signature: &'static Signature) -> Result<Self> {
-        let request = Request::new(engine, model, signature.size)?;
-        let session = request.session(signature)?;
+        Self::load_one_of(engine, model, &[signature])
+    }
+
+    /// The model may have any of `signatures`, which are of one size and differ in their numbers of inputs.
+    pub fn load_one_of(engine: &Engine, model: Model, signatures: &[&'static Signature]) -> Result<Self> {
+        let request = Request::new(engine, model, signatures[0].size)?;
+        let (session, signature) = request.session(signatures)?;
         let binding = Binding::new(&session, signature, FIRST_SIDE)
             .map_err(|error| request.options.source.unusable(error))?;
         let mut network = Self { binding, session, request, signature };
@@ -70,10 +75,14 @@ impl Network {
         }
         if let Some(request) = request {
             self.binding.unbind();
-            self.session = request.session(self.signature)?;
+            self.session = request.session(&[self.signature])?.0;
             self.request = request;
         }
         Ok(())
+    }
+
+    pub fn input_count(&self) -> usize {
+        self.signature.inputs.len()
     }
 
     pub fn unusable(&self, cause: String) -> Error {

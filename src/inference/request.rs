@@ -40,18 +40,20 @@ impl Request {
         Ok(Self { options, provider: engine.provider })
     }
 
-    /// The session that is in use for this request, or else a new one.
-    pub fn session(&self, signature: &'static Signature) -> Result<Arc<Session>> {
+    /// The session that is in use for this request, or else a new one, and which of `signatures` it has. They
+    /// differ in their numbers of inputs.
+    pub fn session(&self, signatures: &[&'static Signature]) -> Result<(Arc<Session>, &'static Signature)> {
         // A slow file holds up only those who want it.
         let slot = self.slot();
         let mut slot = slot.lock().unwrap();
         let session =
-            slot.upgrade().map_or_else(|| self.load(Runtime::get()?, signature).map(Arc::new), Ok)?;
+            slot.upgrade().map_or_else(|| self.load(Runtime::get()?, signatures[0]).map(Arc::new), Ok)?;
         *slot = Arc::downgrade(&session);
-        signature
-            .check(&session.inner.read().unwrap())
-            .map_err(|cause| self.options.source.unusable(cause))?;
-        Ok(session)
+        let inner = session.inner.read().unwrap();
+        let signature =
+            signatures.iter().find(|it| it.inputs.len() == inner.inputs().len()).unwrap_or(&signatures[0]);
+        signature.check(&inner).map_err(|cause| self.options.source.unusable(cause))?;
+        Ok((session.clone(), signature))
     }
 
     fn slot(&self) -> Slot {

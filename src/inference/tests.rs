@@ -53,6 +53,8 @@ fn outputs(path: &Path, provider: Provider) -> Vec<ArrayD<f32>> {
                     colour(&photo, corner + place * size)[at[1]]
                 }
                 [1, 2] => 1.2,
+                // Mattes and shares are never negative.
+                [1] | [1, 1, _, _] => 0.5 + small,
                 // A Jacobian must have an inverse.
                 [1, _, 2, 2] if at[2] == at[3] => 1.0 + small,
                 _ => small,

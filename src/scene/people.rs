@@ -16,6 +16,8 @@ use crate::{Rect, Result, Workers};
 
 /// The time from one run of the segmenter to the next. Between them the matte goes along the flow.
 const INTERVAL: Duration = Duration::from_millis(250);
+/// It runs at once after a greater relative change than this in the light, in which it will see more or less.
+const MAX_LIGHT_CHANGE: f32 = 0.15;
 const DRIFT_CELLS: usize = 24;
 
 #[derive(Clone, Debug)]
@@ -71,7 +73,8 @@ impl MatteTracker {
             return Ok(self.matte.insert(Matte::new(segmenter.segment()?)).clone());
         };
         self.age += motion.elapsed;
-        if self.age >= INTERVAL && !save_time {
+        let is_stale = self.age >= INTERVAL || motion.light_change.abs() > MAX_LIGHT_CHANGE;
+        if is_stale && !save_time {
             let segmenter = Arc::clone(segmenter);
             segmenter.lock().unwrap().look(picture, Rect::FRAME, workers);
             (self.age, self.pending) =

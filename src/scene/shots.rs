@@ -15,9 +15,12 @@ const GAPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(50
 /// Two pictures across a gap are of one place if their histograms have this much in common.
 const SAME_PLACE: f32 = 0.7;
 const MAX_FLASH_FRAMES: u32 = 2;
-/// A flash is this many times brighter than its scene, and its light and shade correlate this well with the scene's.
+/// A flash is this many times brighter than its scene.
 const FLASH_GAIN: f32 = 1.35;
-const FLASH_CORRELATION: f32 = 0.5;
+/// Pictures whose light and shade correlate this well show one scene.
+const MIN_CORRELATION: f32 = 0.5;
+/// The brightness below which the flow may fail from one step of a fade to the next.
+const MAX_FADE_END: f32 = 0.06;
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -104,6 +107,10 @@ impl ShotDetector {
             if unexplained <= MAX_UNEXPLAINED {
                 return Change::Moved { fading: self.fade.advance(&motion), motion: Arc::new(motion) };
             }
+            if is_end_of_fade(&self.current, reference) {
+                self.fade.remaining = Fade::STEADY_SECONDS;
+                return Change::Moved { fading: true, motion: Arc::new(motion.unknown()) };
+            }
         }
         if flash_frames < MAX_FLASH_FRAMES && is_flash(&self.current, reference) {
             Change::Flash
@@ -115,15 +122,23 @@ impl ShotDetector {
     }
 }
 
+fn correlation(a: &Pyramid, b: &Pyramid) -> f32 {
+    let products = a.luma.iter().zip(&b.luma).map(|(first, second)| (first - a.mean) * (second - b.mean));
+    products.sum::<f32>() / (a.luma.len() as f32 * a.luma.std(0.0) * b.luma.std(0.0))
+}
+
+/// Whether two pictures are steps of a fade so near black that one has several times the other's contrast.
+fn is_end_of_fade(a: &Pyramid, b: &Pyramid) -> bool {
+    let (darker, lighter) = if a.mean < b.mean { (a, b) } else { (b, a) };
+    let is_black = darker.mean < 0.003;
+    lighter.mean < MAX_FADE_END
+        && lighter.mean > 1.15 * darker.mean
+        && (is_black || correlation(a, b) > MIN_CORRELATION)
+}
+
 fn is_flash(picture: &Pyramid, scene: &Pyramid) -> bool {
-    let deviation = picture.luma.std(0.0);
-    let blank = deviation < 0.02 && !(0.02..0.85).contains(&picture.mean);
-    let correlation = || {
-        let products =
-            picture.luma.iter().zip(&scene.luma).map(|(a, b)| (a - picture.mean) * (b - scene.mean));
-        products.sum::<f32>() / (picture.luma.len() as f32 * deviation * scene.luma.std(0.0))
-    };
-    blank || (picture.mean > FLASH_GAIN * scene.mean && correlation() > FLASH_CORRELATION)
+    let blank = picture.luma.std(0.0) < 0.02 && !(0.02..0.85).contains(&picture.mean);
+    blank || (picture.mean > FLASH_GAIN * scene.mean && correlation(picture, scene) > MIN_CORRELATION)
 }
 
 /// The share that two pictures' histograms have in common. It does not change as things move about.
@@ -147,6 +162,8 @@ fn likeness(a: &Pyramid, b: &Pyramid) -> f32 {
 struct Fade {
     /// The last frame's relative change, a second.
     last_rate: f32,
+    /// Its mean over the last moments, in which a flickering light cancels out.
+    trend: f32,
     /// How much longer the fade is taken to last, in seconds.
     remaining: f32,
 }
@@ -161,7 +178,9 @@ impl Fade {
     fn advance(&mut self, motion: &Motion) -> bool {
         let seconds = motion.elapsed.as_secs_f32().max(1e-3);
         let rate = motion.light_change / seconds;
-        let goes_on = rate * self.last_rate > 0.0 && rate.abs().min(self.last_rate.abs()) > Self::MIN_RATE;
+        self.trend += (rate - self.trend) * (1.0 - (-seconds / Self::STEADY_SECONDS).exp());
+        let goes_on =
+            [rate, self.last_rate, 2.0 * self.trend].iter().all(|each| each * rate.signum() > Self::MIN_RATE);
         self.remaining = if goes_on { Self::STEADY_SECONDS } else { self.remaining - seconds };
         self.last_rate = rate;
         self.remaining > 0.0

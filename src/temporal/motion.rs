@@ -57,6 +57,11 @@ impl Motion {
         motion
     }
 
+    /// The same time and light, with nothing known to have moved.
+    pub fn unknown(&self) -> Self {
+        self.with_patches(|point| (Origin { point, confidence: 0.0 }, self.light_change))
+    }
+
     /// The motion over both steps.
     pub fn after(&self, earlier: &Self) -> Self {
         let both = self.with_patches(|centre| {
