@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use gridfx::frame::{FrameBuf, FrameInfo, PixelFormat};
 use gridfx::{Context, Effect, Workers, animate, edges, enhance, portrait, vec2};
-use gridfx_scenes::{Person, RgbImage, Room, colour, picture_path};
+use gridfx_scenes::{Person, RgbImage, Room, colour, noisy, picture_path};
 
 const FORMATS: [PixelFormat; 5] =
     [PixelFormat::I420, PixelFormat::Nv12, PixelFormat::Yuy2, PixelFormat::Bgra, PixelFormat::P010];
@@ -13,7 +13,8 @@ const SIZES: [(usize, usize); 3] = [(640, 360), (1920, 1080), (3840, 2160)];
 const POSITIONS: usize = 8;
 const FRAMES: usize = 140;
 
-type Case = (&'static str, Box<dyn Fn(&[FrameBuf], Workers) -> Timing>);
+/// Its name, whether its clip is dark and noisy, and its timer.
+type Case = (&'static str, bool, Box<dyn Fn(&[FrameBuf], Workers) -> Timing>);
 
 struct Timing {
     first: f64,
@@ -52,7 +53,11 @@ fn case<E: Effect>(name: &'static str, settings: E::Settings) -> Case {
         }
         timing
     };
-    (name, Box::new(time))
+    (name, false, Box::new(time))
+}
+
+fn at_night((name, _, time): Case) -> Case {
+    (name, true, time)
 }
 
 fn cases() -> Vec<Case> {
@@ -77,6 +82,14 @@ fn cases() -> Vec<Case> {
             edges::Settings { method: edges::Method::Hed, ..Default::default() },
         ),
         case::<enhance::HdrNetEnhance>("hdrnetenhance", enhance::Settings::default()),
+        at_night(case::<enhance::HdrNetEnhance>(
+            "hdrnetenhance/night/denoised",
+            enhance::Settings::default(),
+        )),
+        at_night(case::<enhance::HdrNetEnhance>(
+            "hdrnetenhance/night/noisy",
+            enhance::Settings { denoise: 0.0, ..Default::default() },
+        )),
         case::<enhance::HdrNetEnhance>(
             "hdrnetenhance/split",
             enhance::Settings { detail_split: true, ..Default::default() },
@@ -102,6 +115,12 @@ fn main() {
     let people =
         |step: usize| [0.16, 0.8].map(|x| Person { at: vec2(x + 0.003 * step as f32, 0.35), size: 0.07 });
     let pictures: Vec<RgbImage> = (0..POSITIONS).map(|step| room.render(&people(step))).collect();
+    let darken = |(picture, seed): (&RgbImage, u32)| {
+        let mut dark = picture.clone();
+        dark.iter_mut().for_each(|level| *level /= 4);
+        noisy(&dark, 3.0, seed)
+    };
+    let dark_pictures: Vec<RgbImage> = pictures.iter().zip(0..).map(darken).collect();
     let mut machines: Vec<_> = Workers::default().at_each_simd_level().into_iter().take(2).collect();
     machines.push(("one-thread", Workers::new(1)));
 
@@ -112,15 +131,17 @@ fn main() {
     for ((width, height), format) in SIZES.into_iter().flat_map(|size| FORMATS.map(|format| (size, format))) {
         let paint =
             |picture| FrameBuf::painted(FrameInfo::new(format, width, height), |at| colour(picture, at));
-        let clip = std::cell::LazyCell::new(|| pictures.iter().map(paint).collect::<Vec<_>>());
-        for (name, time) in cases() {
+        let clips = [&pictures, &dark_pictures]
+            .map(|pictures| std::cell::LazyCell::new(move || pictures.iter().map(paint).collect::<Vec<_>>()));
+        for (name, night, time) in cases() {
+            let clip = &clips[usize::from(night)];
             for &(machine, workers) in &machines {
                 let row = format!("{name} {format:?} {height}p {machine}");
                 if filters.iter().all(|filter| row.contains(filter)) {
-                    let Timing { first, analyse, apply, slowest } = time(&clip, workers);
+                    let Timing { first, analyse, apply, slowest } = time(clip, workers);
                     let mut target = clip[0].clone();
                     let copy = milliseconds(|| {
-                        playback(&clip).for_each(|frame| target.copy_from(&frame.view(), workers))
+                        playback(clip).for_each(|frame| target.copy_from(&frame.view(), workers))
                     }) / FRAMES as f64;
                     println!(
                         "{row:<52} {:>7.2} {analyse:>7.2} {apply:>7.2} {slowest:>7.2} {first:>7.0} {copy:>7.2}",

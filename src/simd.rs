@@ -1,6 +1,6 @@
 //! What the kernels need that the portable SIMD layer lacks.
 
-use fearless_simd::{f32x4, prelude::*};
+use fearless_simd::prelude::*;
 
 /// Asks for the cache line at `index`, which may be out of bounds.
 #[inline(always)]
@@ -37,39 +37,7 @@ pub fn has_shuffles<S: Simd>(simd: S) -> bool {
     return !simd.level().is_fallback();
 }
 
-/// `table[index]` in each lane, for indices below 8.
-#[inline(always)]
-pub fn lookup<S: Simd>(simd: S, table: &[f32; 8], index: S::i32s) -> S::f32s {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::*;
-        let (table, indices) = (table.as_ptr(), index.as_slice().as_ptr());
-        if S::f32s::LEN == 16 && simd.level().as_avx512().is_some() {
-            // SAFETY: the level proves AVX-512, and the loads are exactly the table and the 16 indices.
-            let found: [f32; 16] = unsafe {
-                let table = _mm512_castps256_ps512(_mm256_loadu_ps(table));
-                std::mem::transmute(_mm512_permutexvar_ps(_mm512_loadu_si512(indices.cast()), table))
-            };
-            return S::f32s::from_slice(simd, &found);
-        }
-        if S::f32s::LEN == 8 && simd.level().as_avx2().is_some() {
-            // SAFETY: the level proves AVX2, and the loads are exactly the table and the 8 indices.
-            let found: [f32; 8] = unsafe {
-                std::mem::transmute(_mm256_permutevar8x32_ps(
-                    _mm256_loadu_ps(table),
-                    _mm256_loadu_si256(indices.cast()),
-                ))
-            };
-            return S::f32s::from_slice(simd, &found);
-        }
-    }
-    let [low, high] =
-        [&table[..4], &table[4..]].map(|half| S::f32s::block_splat(f32x4::from_slice(simd, half)));
-    let bytes = ((index & 3) * 0x0404_0404 + 0x0302_0100).to_bytes();
-    index.simd_lt(4).select(low.swizzle_dyn_within_blocks(bytes), high.swizzle_dyn_within_blocks(bytes))
-}
-
-/// `value` times `share`, which is in 32768ths and not negative, rounded.
+/// `value` times `share`, which is in 32768ths and above the least `i16`, rounded.
 #[inline(always)]
 pub fn scaled<S: Simd>(simd: S, value: S::i16s, share: S::i16s) -> S::i16s {
     #[allow(unused_macros, reason = "some targets have no such instruction")]
@@ -113,4 +81,10 @@ pub fn to_short(value: f32) -> i16 {
 #[inline(always)]
 pub fn to_byte(value: f32) -> u8 {
     to_short(value) as u8
+}
+
+/// A share in the 32768ths that [`scaled`] takes. It is kept from 0 to just short of 1.
+#[inline(always)]
+pub fn to_share(share: f32) -> i16 {
+    to_short((32768.0 * share).clamp(0.0, 32767.0))
 }

@@ -142,6 +142,29 @@ fn so_does_each_way_of_drawing() {
 }
 
 #[test]
+fn denoising_matches_on_a_dark_noisy_pan() {
+    let mut wide = scene(363, 261);
+    wide.iter_mut().for_each(|level| *level /= 4);
+    for mode in [VideoInterlaceMode::Progressive, VideoInterlaceMode::Interleaved] {
+        let info = VideoInfo::builder(VideoFormat::Rgba, 323, 241)
+            .fps((30, 1))
+            .interlace_mode(mode)
+            .build()
+            .unwrap();
+        let [mut cpu, mut plain] = ["hdrnetenhance", "hdrnetenhance denoise=0"].map(|it| Rig::new(it, &info));
+        let mut rigs: Vec<_> =
+            DISPLAYS.iter().map(|display| gl_rig(display, "glhdrnetenhance", &info)).collect();
+        for step in 0..10 {
+            let picture =
+                noisy(&image::imageops::crop_imm(&wide, 3 * step, 2 * step, 323, 241).to_image(), 3.0, step);
+            let (expected, undenoised) = (cpu.filter(&picture), plain.filter(&picture));
+            assert!(step < 3 || psnr(&expected, &undenoised) < 36.0, "it does too little to tell");
+            rigs.iter_mut().for_each(|rig| assert_alike("denoising", &rig.filter(&picture), &expected));
+        }
+    }
+}
+
+#[test]
 fn smoothed_edges_match_where_motion_is_measured_at_a_smaller_size() {
     for description in [
         "rsedgedetect temporal-smoothing=0.8",

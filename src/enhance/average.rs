@@ -10,7 +10,7 @@ use glam::{Vec2, vec2};
 use super::denoise::{BLOCK, Block, Limits, Plan, WINDOW, leading_component};
 use super::lift::BINS;
 use super::samples::{self, CODE, FRACTION_BITS, LINE, Samples, load, store};
-use crate::simd::scaled;
+use crate::simd::{prefetch_for_later, scaled, to_share};
 
 pub const BAND_ROWS: usize = BLOCK[1];
 const STRIP: usize = WINDOW[1];
@@ -93,12 +93,16 @@ impl BandAverage<'_> {
         &self.results[component][y * stride..][LINE..stride]
     }
 
-    /// The addresses at which the next band will read and write its row `y`, for prefetching.
+    /// The addresses at which the next band will read and write its row `y`, for prefetching. The past is taken
+    /// half a band further on, since the picture may have moved up.
     pub fn upcoming(&self, component: usize, y: usize) -> [usize; 2] {
         let (past, results) = (&self.past[component], &*self.results[component]);
         let offset = size_of_val(results) + y * size_of_val(past.padded(0)) + 2 * LINE;
         [
-            past.padded(0).as_ptr().addr() + self.index * size_of_val(results) + offset,
+            past.padded(0).as_ptr().addr()
+                + self.index * size_of_val(results)
+                + size_of_val(results) / 2
+                + offset,
             results.as_ptr().addr() + offset,
         ]
     }
@@ -148,6 +152,11 @@ impl BandAverage<'_> {
                 let around: [_; STRIP + 2] =
                     std::array::from_fn(|y| input.padded(row((first + y).saturating_sub(1))));
                 let now = Strip { around, length: stride - 2 * LINE };
+                if index == leader {
+                    // For the next band.
+                    let kept = self.kept.as_ptr().addr() + size_of_val(self.kept) + 2 * kept_row(strip).start;
+                    (0..width).step_by(LINE).for_each(|x| prefetch_for_later(kept + 2 * x));
+                }
                 now.compare(simd, &past, [top / fields + first, field], origins, differences, columns);
                 for sums in columns.all_mut().chunks_exact_mut(samples::stride(info.width)) {
                     samples::extend(sums, width);
@@ -287,7 +296,7 @@ impl Strip<'_> {
         kept: &mut [i16],
         strengths: &mut [i16],
     ) {
-        let (first, growth, count) = (weight(first), S::i16s::splat(simd, weight(growth)), blocks.len());
+        let (first, growth, count) = (to_share(first), S::i16s::splat(simd, to_share(growth)), blocks.len());
         let now = [2, 3].map(|y| &self.around[y][LINE..].as_chunks::<LINE>().0[..count]);
         let [kept, strengths] = [kept, strengths].map(|row| &mut row.as_chunks_mut::<LINE>().0[..count]);
         for (index, block) in blocks.iter().enumerate() {
@@ -394,10 +403,6 @@ impl Ramp {
     fn at<S: Simd>(&self, simd: S, sum: S::i16s) -> S::i16s {
         (S::i16s::splat(simd, self.end) - sum).max(0).min(self.length) * self.slope
     }
-}
-
-fn weight(share: f32) -> i16 {
-    (32768.0 * share) as i16
 }
 
 /// The mean with weights of 1, 2 and 1.

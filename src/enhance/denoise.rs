@@ -15,6 +15,8 @@ use crate::temporal::{Motion, retention};
 pub const BLOCK: [usize; 2] = [32, 16];
 /// A sample is compared with its past over a window of this many columns, in a strip of this many rows.
 pub const WINDOW: [usize; 2] = [7, 4];
+/// The flow and the grid have no more detail than the blocks of a frame this wide. In a wider one, neighbours share.
+const DETAILED_WIDTH: usize = 960;
 /// A shift of less than this share of the frame, or this many pixels, is the flow's own noise.
 const STILL: f32 = 1.0 / 2000.0;
 const STILL_PIXELS: f32 = 0.25;
@@ -75,15 +77,18 @@ impl Plan<'_> {
     pub fn blocks(&self, row: usize, blocks: &mut Vec<Block>) {
         let (size, to_stored) = (self.info.size(), self.orientation.inverse());
         blocks.resize(self.info.width.div_ceil(BLOCK[0]), Block::default());
-        for (column, block) in blocks.iter_mut().enumerate() {
-            let centre =
-                (vec2(column as f32, row as f32) + 0.5) * vec2(BLOCK[0] as f32, BLOCK[1] as f32) / size;
+        let together = (self.info.width / DETAILED_WIDTH).max(1);
+        let cell = vec2((together * BLOCK[0]) as f32, BLOCK[1] as f32) / size;
+        for (column, blocks) in blocks.chunks_mut(together).enumerate() {
+            let (centre, mut block) =
+                ((vec2(column as i32 as f32, row as i32 as f32) + 0.5) * cell, Block::default());
             let shift =
                 (to_stored.point(self.motion.origin(self.orientation.point(centre)).point) - centre) * size;
             block.shift = if shift.length_squared() > self.still * self.still { shift } else { Vec2::ZERO };
             for (strength, lift) in block.strengths.iter_mut().zip(self.lift.at(centre)) {
                 *strength = to_byte(255.0 * self.strength * lift);
             }
+            blocks.fill(block);
         }
     }
 }

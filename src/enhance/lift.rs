@@ -12,7 +12,7 @@ pub const BINS: usize = 16;
 /// Denoising sets in between these gains.
 const GAINS: [f32; 2] = [1.2, 1.7];
 /// Likewise for the deviation of the noise after the gain, in codes.
-const VISIBLE_NOISE: [f32; 2] = [0.6, 1.4];
+const VISIBLE_NOISE: [f32; 2] = [1.0, 2.0];
 
 /// For each node of a grid and each bin of grey codes, a strength in 0..1.
 pub struct Lift(Array3<f32>);

@@ -2,6 +2,7 @@
 
 mod adaptation;
 mod average;
+mod cells;
 mod denoise;
 mod detail;
 mod enhancement;

@@ -3,56 +3,52 @@
 
 use fearless_simd::{Simd, dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use glam::{Vec4, vec4};
+use ndarray::Array3;
 
 use super::average::{self, Average, BAND_ROWS, BandAverage};
 use super::detail::BaseLayer;
 use super::grid::AFFINE;
-use super::samples::{self, CODE, Samples};
-use super::slice::{Ramp, Route, Slice, Table, Upcoming};
+use super::samples::{self, CODE, FRACTION_BITS, Samples};
+use super::slice::{Slicer, Upcoming};
 use crate::Workers;
 use crate::frame::{Band, Component, FrameInfo, FrameMut, FrameRef, Range, Row};
 use crate::simd::to_short;
 
-/// Makes affines on codes into affines on samples.
-pub const AFFINE_SCALES: [f32; AFFINE] = [1.0, 1.0, 1.0, CODE, 1.0, 1.0, 1.0, CODE, 1.0, 1.0, 1.0, CODE];
-/// A weight of 1 is `1 << WEIGHT_BITS`.
-pub const WEIGHT_BITS: u32 = 14;
+/// A weight of 1 is sliced as 256 codes.
+const WEIGHT_BITS: u32 = 8 + FRACTION_BITS;
 
 pub struct Render<'a> {
-    /// Scaled by [`AFFINE_SCALES`].
-    pub affines: &'a Table,
+    /// On the frame's own codes.
+    pub affines: &'a Array3<f32>,
     /// How much of the effect each place and level gets.
-    pub weights: Option<&'a Table>,
+    pub weights: Option<&'a Array3<f32>>,
     /// What the affines apply to, and the gain of the detail that is added back.
     pub base: Option<(&'a BaseLayer, f32)>,
 }
 
 #[derive(Default)]
-struct Scratch {
+struct Scratch<'a> {
     rows: [Row; BAND_ROWS],
     /// The band's components, as they came.
     inputs: [Samples; 3],
     average: average::Scratch,
-    slicing: Slicing,
+    slicing: Slicing<'a>,
 }
 
 #[derive(Default)]
-struct Slicing {
+struct Slicing<'a> {
     /// The base layer of the rows that share chroma: each component, and then the second row's luma.
     bases: Samples,
     /// Luma at chroma's size, and then the chroma of grey.
     stand_ins: Samples,
     codes: Vec<f32>,
     coefficients: Vec<f32>,
-    row: RowScratch,
+    row: Option<RowScratch<'a>>,
 }
 
-#[derive(Default)]
-struct RowScratch {
-    /// For luma and chroma: through the affines, and through the weights.
-    routes: [[Option<Route>; 2]; 2],
-    blended: Vec<Ramp>,
+struct RowScratch<'a> {
+    affines: Slicer<'a, AFFINE>,
+    weights: Option<Slicer<'a, 1>>,
     /// Each component, and then the weights.
     results: Samples,
 }
@@ -67,7 +63,6 @@ impl Render<'_> {
         workers: Workers,
     ) {
         let info = *target.info();
-        let guide = super::grid::guide(&info) / vec4(CODE, CODE, CODE, 1.0);
         let mut averages = average.into_iter().flat_map(Average::bands);
         let bands = target.bands(BAND_ROWS, source).into_iter().map(|band| (band, averages.next()));
         workers.run(bands, |scratch, (mut band, mut average)| {
@@ -76,41 +71,52 @@ impl Render<'_> {
             if let Some(average) = &mut average {
                 dispatch!(workers.simd, simd => average.update(simd, inputs, strips));
             }
-            let pass = Pass { render: self, info: &info, guide, inputs, average: average.as_ref() };
+            let pass = Pass { render: self, info: &info, inputs, average: average.as_ref() };
             dispatch!(workers.simd, simd => pass.slice_band(simd, &mut band, rows, slicing));
         });
     }
+}
+
+/// 1 if luma has a plane to itself, and otherwise 0. It is then read and written there, and not through a [`Row`].
+#[inline(always)]
+fn direct_planes(info: &FrameInfo) -> usize {
+    usize::from(info.format.components()[0].step == info.format.depth().bytes())
 }
 
 /// Fills `inputs`. `rows` keep what the effect does not write, such as alpha.
 #[simd]
 fn read_band<S: Simd>(_: S, band: &Band, rows: &mut [Row], inputs: &mut [Samples; 3]) {
     let info = band.target.info();
-    let components = info.format.colour_components();
+    let (components, direct) = (info.format.colour_components(), direct_planes(info));
     for (input, component) in inputs.iter_mut().zip(components) {
         input.fit(info.samples(component)[0], BAND_ROWS / component.subsampling[1]);
     }
     for (y, row) in rows.iter_mut().enumerate().take(info.height) {
         let (planes, count) = if info.leads_chroma(y) { (info.format.planes(), 3) } else { (1, 1) };
-        band.read_planes(y, planes, row);
+        if direct < planes {
+            band.read_planes(y, direct..planes, row);
+        }
         for (index, component) in components.iter().enumerate().take(count) {
-            let y = info.plane_row(component.plane, y);
-            samples::read(info.format.depth(), &row.components[index], inputs[index].row_mut(y));
+            let bytes = if index < direct { band.first_plane(y) } else { &row.components[index] };
+            samples::read(
+                info.format.depth(),
+                bytes,
+                inputs[index].row_mut(info.plane_row(component.plane, y)),
+            );
         }
     }
 }
 
 /// The slicing of one band.
-struct Pass<'a> {
-    render: &'a Render<'a>,
+struct Pass<'a, 'grids> {
+    render: &'a Render<'grids>,
     /// The whole frame's.
     info: &'a FrameInfo,
-    guide: Vec4,
     inputs: &'a [Samples; 3],
     average: Option<&'a BandAverage<'a>>,
 }
 
-impl Pass<'_> {
+impl<'grids> Pass<'_, 'grids> {
     /// A row of a component, denoised.
     #[inline(always)]
     fn clean(&self, component: usize, y: usize) -> &[i16] {
@@ -118,17 +124,23 @@ impl Pass<'_> {
     }
 
     #[simd]
-    fn slice_band<S: Simd>(&self, simd: S, band: &mut Band, rows: &mut [Row], scratch: &mut Slicing) {
+    fn slice_band<S: Simd>(&self, simd: S, band: &mut Band, rows: &mut [Row], scratch: &mut Slicing<'grids>) {
         let Slicing { bases, stand_ins, codes, coefficients, row: row_scratch } = scratch;
         let (info, part) = (self.info, *band.target.info());
         bases.fit(info.width, 4);
         stand_ins.fit(info.width, 2);
+        let row_scratch = row_scratch.get_or_insert_with(|| RowScratch {
+            affines: Slicer::new(simd, self.render.affines, info),
+            weights: self.render.weights.map(|grid| Slicer::new(simd, grid, info)),
+            results: Samples::default(),
+        });
         row_scratch.results.fit(info.width, 4);
         let components = info.format.colour_components();
         let (grey, chroma) = (components.len() == 1, &components[components.len() - 1]);
         if grey {
             stand_ins.row_mut(1).fill(128 * CODE as i16);
         }
+        let planes = direct_planes(info)..info.format.planes();
         for group in part.chroma_groups() {
             let [y, last] =
                 [group.clone().next(), group.clone().last()].map(|y| y.expect("a group has a row"));
@@ -151,11 +163,11 @@ impl Pass<'_> {
             }
             let [luma, u, v, last_luma] = layers;
             if !grey && chroma.subsampling[0] == 1 {
-                self.slice::<S, 3, false>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
+                self.slice::<S, 0, 3, false>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
             } else {
                 if !grey {
                     halve(simd, [luma, last_luma], info.width, stand_ins.row_mut(0));
-                    self.slice::<S, 2, false>(
+                    self.slice::<S, 1, 2, false>(
                         simd,
                         band,
                         y,
@@ -166,61 +178,44 @@ impl Pass<'_> {
                 }
                 let [u, v] = if grey { [stand_ins.row(1); 2] } else { [u, v] };
                 for (y, luma) in group.clone().zip([luma, last_luma]) {
-                    self.slice::<S, 1, true>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
+                    self.slice::<S, 0, 1, true>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
                 }
             }
             for y in group {
-                rows[y].write(&mut band.target, y);
+                rows[y].write_planes(&mut band.target, y, planes.clone());
             }
         }
     }
 
-    /// Slices `layer` for the band's pixel row `y`. It writes `COUNT` components of `row`: luma, chroma or all.
+    /// Slices `layer` for the band's pixel row `y`. It writes `COUNT` components of `row`, from `FIRST` on.
     #[inline(always)]
-    fn slice<S: Simd, const COUNT: usize, const HALVED: bool>(
+    fn slice<S: Simd, const FIRST: usize, const COUNT: usize, const HALVED: bool>(
         &self,
         simd: S,
-        band: &Band,
+        band: &mut Band,
         y: usize,
         layer: [&[i16]; 3],
-        RowScratch { routes, blended, results }: &mut RowScratch,
+        scratch: &mut RowScratch,
         row: &mut Row,
     ) {
-        let (info, first) = (self.info, usize::from(COUNT == 2));
-        let (components, depth) = (info.format.components(), info.format.depth());
-        let component = &components[first];
-        let place = ((band.top + y) as f32 + info.first_centre(component, 1)) / info.height as f32;
-        let y = band.target.info().plane_row(component.plane, y);
-        let mut upcoming = [Upcoming::default(); COUNT];
-        for (index, upcoming) in (first..).zip(&mut upcoming) {
+        let (info, components, depth) = (self.info, self.info.format.components(), self.info.format.depth());
+        let component = &components[FIRST];
+        let (pixel_y, y) = (band.top + y, band.target.info().plane_row(component.plane, y));
+        let mut upcoming = [Upcoming { frame: (0, 0), averages: None }; COUNT];
+        for (index, upcoming) in (FIRST..).zip(&mut upcoming) {
             let Component { plane, step, subsampling: [_, down], .. } = components[index];
             upcoming.frame = (band.address(plane, y + (BAND_ROWS >> (down - 1))), step);
             upcoming.averages = self.average.map(|average| average.upcoming(index, y));
         }
-        let [a, b, c, weights] = results.first_rows_mut();
+        let [a, b, c, weights] = scratch.results.first_rows_mut();
         let mut results = [a, b, c];
         let results = results.first_chunk_mut::<COUNT>().expect("at most three");
-        let ([route, weights_route], table) = (&mut routes[first], self.render.affines);
-        let route = route.get_or_insert_with(|| Route::new(table, info, component, S::i16s::LEN));
-        let slice = Slice { table, route, y: place, guide: self.guide, inputs: layer };
-        slice.run::<S, COUNT, 4, HALVED>(
-            simd,
-            4 * first,
-            blended,
-            results.each_mut().map(|it| &mut **it),
-            upcoming,
-        );
-        if let Some(table) = self.render.weights {
-            let route = weights_route.get_or_insert_with(|| Route::new(table, info, component, S::i16s::LEN));
-            Slice { table, route, ..slice }.run::<S, 1, 1, HALVED>(
-                simd,
-                0,
-                blended,
-                [weights],
-                [upcoming[0]],
-            );
+        let outputs = results.each_mut().map(|it| &mut **it);
+        scratch.affines.run::<S, FIRST, COUNT, 4, HALVED>(simd, pixel_y, layer, outputs, upcoming);
+        if let Some(slicer) = &mut scratch.weights {
+            slicer.run::<S, FIRST, 1, 1, HALVED>(simd, pixel_y, layer, [weights], [upcoming[0]]);
         }
-        for (index, results) in (first..).zip(results) {
+        for (index, results) in (FIRST..).zip(results) {
             let results = &mut results[..info.samples(component)[0]];
             if let Some((_, gain)) = self.render.base {
                 for ((result, clean), base) in results.iter_mut().zip(self.clean(index, y)).zip(layer[index])
@@ -235,6 +230,11 @@ impl Pass<'_> {
             }
             .map(|code| (CODE * code) as i16);
             let results = results.iter().map(|&result| result.max(low).min(high));
+            let bytes = if index < direct_planes(info) {
+                band.target.row_mut(0, y)
+            } else {
+                &mut row.components[index]
+            };
             if self.render.weights.is_some() {
                 // From the input as it came, so that the weights confine the denoising too.
                 let weighted = results.zip(self.inputs[index].row(y)).zip(&*weights).map(
@@ -242,9 +242,9 @@ impl Pass<'_> {
                         input + ((i32::from(weight) * i32::from(result - input)) >> WEIGHT_BITS) as i16
                     },
                 );
-                samples::write(depth, weighted, &mut row.components[index]);
+                samples::write(depth, weighted, bytes);
             } else {
-                samples::write(depth, results, &mut row.components[index]);
+                samples::write(depth, results, bytes);
             }
         }
     }
@@ -268,22 +268,20 @@ fn halve<S: Simd>(simd: S, [above, below]: [&[i16]; 2], width: usize, halved: &m
 
 #[cfg(test)]
 mod tests {
-    use glam::{Vec2, vec3};
-    use ndarray::Array3;
+    use glam::{Vec2, Vec4, vec3};
     use proptest::prelude::*;
 
-    use super::super::grid::{self, AFFINE};
+    use super::super::grid;
     use super::*;
     use crate::frame::{Frame, FrameBuf, Matrix, PixelFormat, Plane};
     use crate::geometry::sample;
     use crate::testing::{any_info, hash, noise, picture_bytes, seeded, worst_difference};
 
     fn rendered(grid: &Array3<f32>, source: &FrameBuf, in_place: bool, workers: Workers) -> Vec<u8> {
-        let (mut folded, mut table) = (grid.clone(), Table::default());
+        let mut folded = grid.clone();
         grid::fold(&mut folded, 1.0, source.info());
-        table.fill(&folded, AFFINE_SCALES);
         let mut target = if in_place { source.clone() } else { noise(*source.info(), 3, 9) };
-        let render = Render { affines: &table, weights: None, base: None };
+        let render = Render { affines: &folded, weights: None, base: None };
         render.run(Some(&source.view()).filter(|_| !in_place), &mut target.view_mut(), None, workers);
         picture_bytes(&target)
     }
@@ -342,6 +340,76 @@ mod tests {
                     worst_difference(format, &result, &picture_bytes(&FrameBuf::painted(info, defined))) <= 2,
                     "{format:?} {range:?}"
                 );
+            }
+        }
+    }
+
+    /// What the definition gives for some codes at a place, by a grid on those codes.
+    fn by_definition(grid: &Array3<f32>, info: &FrameInfo, at: Vec2, codes: Vec4) -> [f32; 3] {
+        let ((rows, columns, channels), at) = (grid.dim(), at.as_dvec2());
+        let level = grid::guide(info).dot(codes) * (channels / AFFINE - 1) as f32;
+        let corners = |at: f64, count: usize| {
+            let at = at.clamp(0.0, count as f64 - 1.0);
+            [(at as usize, 1.0 - at.fract()), ((at as usize + 1).min(count - 1), at.fract())]
+        };
+        let mut sums = [0.0; 3];
+        for (y, down) in corners(at.y * rows as f64 - 0.5, rows) {
+            for (x, across) in corners(at.x * columns as f64 - 0.5, columns) {
+                for (z, up) in corners(level.into(), channels / AFFINE) {
+                    for index in 0..AFFINE {
+                        let term = f64::from(grid[[y, x, z * AFFINE + index]]) * f64::from(codes[index % 4]);
+                        sums[index / 4] += down * across * up * term;
+                    }
+                }
+            }
+        }
+        sums.map(|sum| sum.clamp(0.0, 255.0) as f32)
+    }
+
+    #[test]
+    fn steep_and_large_grids_are_sliced_within_a_level() {
+        for (shape, gain) in [
+            ((16, 16, 8), 3.0),
+            ((16, 16, 8), 25.0),
+            ((3, 5, 8), 60.0),
+            ((65, 65, 65), 12.0),
+            ((2, 3, 9), 1e4),
+        ] {
+            // The gain falls away from black, so that dark pixels are steep and bright ones are not clipped.
+            let mut grid = near_identity(shape, 0.1);
+            for ((y, x, index), value) in grid.indexed_iter_mut() {
+                let lift = 1.0
+                    + (gain - 1.0) * (0.5 + 0.5 * hash(7, x as i32, y as i32))
+                        / 8f32.powi((index / AFFINE) as i32);
+                *value *= if index % 4 == 3 { 1.0 } else { lift };
+            }
+            for format in [PixelFormat::Rgb, PixelFormat::Y444] {
+                let info = FrameInfo { range: Range::Full, ..FrameInfo::new(format, 203, 70) };
+                let source = FrameBuf::painted(info, |at| {
+                    let [x, y] = (at * info.size()).as_ivec2().to_array();
+                    glam::Vec3::from([0, 1, 2].map(|channel| hash(channel, x, y))) * hash(3, x, y).powi(3)
+                });
+                let (mut folded, mut expected, components) =
+                    (grid.clone(), source.clone(), format.components());
+                grid::fold(&mut folded, 1.0, &info);
+                for (y, x) in ndarray::indices((info.height, info.width)) {
+                    let codes =
+                        glam::Vec3::from([0, 1, 2].map(|index| source.sample(&components[index], [x, y])));
+                    let at = (Vec2::new(x as f32, y as f32) + 0.5) / info.size();
+                    for (component, code) in
+                        components.iter().zip(by_definition(&folded, &info, at, codes.extend(1.0)))
+                    {
+                        expected.set_sample(component, [x, y], code);
+                    }
+                }
+                for (level, workers) in Workers::default().at_each_simd_level() {
+                    let worst = worst_difference(
+                        format,
+                        &rendered(&grid, &source, true, workers),
+                        &picture_bytes(&expected),
+                    );
+                    assert!(worst <= 1, "{worst} at a gain of {gain}, {format:?}, {level}");
+                }
             }
         }
     }

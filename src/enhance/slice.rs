@@ -1,126 +1,40 @@
 //! Reads a bilateral grid trilinearly at each sample of a row, and applies what it finds there.
 //!
-//! The grid is blended to the row once. Between two columns, each value is then a bilinear function
-//! of place and level, whose four terms are picked by level with a permute. Samples are taken in pairs,
-//! the even ones in one vector and the odd ones in another, so that subsampled chroma lines up with both.
+//! The grid is blended to the row once. Within a cell, each value is then a bilinear function of place and level,
+//! whose four terms are picked by level with a byte shuffle. It is all in 16-bit fixed point, but for cells whose
+//! values are too large for that.
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{i16x8, prelude::*};
 use fearless_simd_macros::simd;
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 use ndarray::Array3;
 
-use super::samples::load;
-use crate::frame::{Component, FrameInfo};
-use crate::simd::{lookup, prefetch_for_later};
+use super::cells::{self, BANK, Cells, Line, MIDDLE, Scale};
+use super::grid::{self, AFFINE};
+use super::samples::{CODE, LINE, load};
+use crate::frame::FrameInfo;
+use crate::simd::{prefetch_for_later, scaled, to_share};
 
-/// The intervals between levels that one permute can choose from.
-const BANK: usize = 8;
+const CENTRE: i16 = (MIDDLE * CODE) as i16;
+/// The vectors whose levels are found before any is looked up. As one chain, the two would keep the CPU waiting.
+const BATCH: usize = 16;
 
-/// A value at each level, and its step to the next. It fills one cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Ramp([[f32; BANK]; 2]);
-
-/// A grid laid out for slicing: `[row][column][bank][value]`.
-#[derive(Default)]
-pub struct Table {
-    ramps: Vec<Ramp>,
-    rows: usize,
-    columns: usize,
-    intervals: usize,
-    values: usize,
-}
-
-impl Table {
-    /// Each level of `grid` holds one value for each of `scales`, by which it is multiplied. There are at least
-    /// two levels.
-    pub fn fill<const VALUES: usize>(&mut self, grid: &Array3<f32>, scales: [f32; VALUES]) {
-        let (rows, columns, channels) = grid.dim();
-        let intervals = channels / VALUES - 1;
-        (self.rows, self.columns, self.intervals, self.values) = (rows, columns, intervals, VALUES);
-        let banks = self.banks();
-        self.ramps.resize(rows * columns * banks * VALUES, Ramp::default());
-        let nodes = grid.as_slice().expect("grids are contiguous").chunks_exact(channels);
-        for (node, ramps) in nodes.zip(self.ramps.chunks_exact_mut(banks * VALUES)) {
-            let node = node.as_chunks::<VALUES>().0;
-            for (bank, ramps) in ramps.as_chunks_mut::<VALUES>().0.iter_mut().enumerate() {
-                let levels: [_; BANK + 1] =
-                    std::array::from_fn(|index| &node[(bank * BANK + index).min(intervals)]);
-                for (value, (Ramp([at_level, step]), scale)) in ramps.iter_mut().zip(scales).enumerate() {
-                    for index in 0..BANK {
-                        at_level[index] = scale * levels[index][value];
-                        step[index] = scale * levels[index + 1][value] - at_level[index];
-                    }
-                }
-            }
-        }
-    }
-
-    /// The top level has an interval of its own, with no step, so that it needs no special case.
-    fn banks(&self) -> usize {
-        self.intervals / BANK + 1
-    }
-}
-
-/// A row cut into vectors, none of which reaches back into an earlier cell of the grid. One that runs into the next
-/// cell is written over by that.
-#[derive(Default)]
-pub struct Route {
-    steps: Vec<Step>,
-    /// The share of a cell from one sample to the next.
-    spacing: f32,
-}
-
-#[derive(Clone, Copy)]
-struct Step {
-    /// Its first sample, which is even.
-    start: usize,
-    /// Whether that sample belongs to the cell before.
-    straddles: bool,
-    /// The columns on each side. Before the first and after the last, they are the same.
-    columns: [u16; 2],
-    /// Sample `x` is `first + x * spacing` of the way across.
-    first: f32,
-}
-
-impl Route {
-    /// For the rows of one component.
-    pub fn new(table: &Table, info: &FrameInfo, component: &Component, lanes: usize) -> Self {
-        let (count, scale) = (info.samples(component)[0], table.columns as f32 / info.width as f32);
-        let (first, spacing) =
-            (info.first_centre(component, 0) * scale - 0.5, component.subsampling[0] as f32 * scale);
-        let (mut steps, mut from) = (Vec::new(), 0);
-        for right in 0..table.columns + 1 {
-            let end = (((right as f32 - first) / spacing).ceil() as usize).min(count);
-            let end = if right == table.columns { count } else { end };
-            steps.extend((from & !1..end).step_by(lanes).map(|start| Step {
-                start,
-                straddles: start < from,
-                columns: [right.saturating_sub(1), right.min(table.columns - 1)].map(|column| column as u16),
-                first: first + 1.0 - right as f32,
-            }));
-            from = end;
-        }
-        Self { steps, spacing }
-    }
-}
-
-/// One row to slice. Its inputs and outputs are rows of [`Samples`](super::samples::Samples), so a vector may run
-/// past their ends.
-#[derive(Clone, Copy)]
-pub struct Slice<'a> {
-    pub table: &'a Table,
-    /// For this table, and for vectors of `i16`.
-    pub route: &'a Route,
-    /// In fractions of the frame.
-    pub y: f32,
-    /// From the inputs to the guide, in 0..1.
-    pub guide: Vec4,
-    pub inputs: [&'a [i16]; 3],
+/// One thread's means of slicing one grid for one frame. Each level holds `VALUES`: an affine on the frame's codes,
+/// or a weight, which comes out as that share of 256 codes.
+pub struct Slicer<'a, const VALUES: usize> {
+    grid: &'a Array3<f32>,
+    info: FrameInfo,
+    /// From codes to the level.
+    guide: Vec4,
+    ladder: Ladder,
+    /// For the first component, and for the others.
+    routes: [Route; 2],
+    cells: Cells,
+    blended: Vec<Line>,
 }
 
 /// Where an output's later work will be. Slicing needs little memory, so it fetches these rows as it goes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Upcoming {
     /// The address of a row of the frame, and its bytes from one sample to the next.
     pub frame: (usize, usize),
@@ -128,24 +42,100 @@ pub struct Upcoming {
     pub averages: Option<[usize; 2]>,
 }
 
-impl Slice<'_> {
-    /// Each output takes the next `TERMS` values, from `first_value` on: 4 for an affine function of
-    /// the inputs, or 1 for the value itself. If `HALVED`, the last two inputs have one sample for each pair.
+/// From centred inputs to the level, with as many bits of fraction as fit.
+#[derive(Clone, Copy)]
+struct Ladder {
+    shares: [i16; 3],
+    offset: i16,
+    top: i16,
+    fraction_bits: u32,
+}
+
+/// A component's row, cut into vectors that each start in their own cell. One that runs into the next cell is
+/// written over by that.
+struct Route {
+    steps: Vec<Step>,
+    /// The first sample of each cell, and the end of the last.
+    starts: Vec<usize>,
+    /// How far across its cell each sample is, in 32768ths. It runs a line past the last.
+    across: Vec<i16>,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    /// Its first sample. That is even, so that subsampled chroma lines up.
+    start: u16,
+    cell: u16,
+    /// Whether its first sample belongs to the cell before.
+    straddles: bool,
+}
+
+impl Route {
+    fn new(columns: usize, info: &FrameInfo, component: usize, lanes: usize) -> Self {
+        let component = &info.format.components()[component];
+        let (count, scale) = (info.samples(component)[0], columns as f32 / info.width as f32);
+        let (first, spacing) =
+            (info.first_centre(component, 0) * scale + 0.5, component.subsampling[0] as f32 * scale);
+        let mut route = Self { steps: Vec::new(), starts: vec![0], across: Vec::with_capacity(count + LINE) };
+        for cell in 0..columns + 1 {
+            let (from, first) = (route.across.len(), first - cell as f32);
+            let end =
+                if cell == columns { count } else { (((1.0 - first) / spacing).ceil() as usize).min(count) };
+            route.across.extend((from as i32..end as i32).map(|x| to_share(first + x as f32 * spacing)));
+            let step =
+                |start: usize| Step { start: start as u16, cell: cell as u16, straddles: start < from };
+            route.steps.extend((from & !1..end).step_by(lanes).map(step));
+            route.starts.push(end);
+        }
+        route.across.resize(count + LINE, 0);
+        route
+    }
+}
+
+impl<'a, const VALUES: usize> Slicer<'a, VALUES> {
+    /// The grid has at least two levels.
+    pub fn new<S: Simd>(_: S, grid: &'a Array3<f32>, info: &FrameInfo) -> Self {
+        let top = grid.dim().2 / VALUES - 1;
+        let (guide, fraction_bits) = (grid::guide(info) * top as f32, 14 - top.ilog2());
+        let fixed = |levels: f32| (levels * (1 << fraction_bits) as f32).round() as i16;
+        let ladder = Ladder {
+            shares: (MIDDLE * guide.truncate()).to_array().map(fixed),
+            offset: fixed(guide.dot(Vec3::splat(MIDDLE).extend(1.0))),
+            top: fixed(top as f32),
+            fraction_bits,
+        };
+        let last = info.format.colour_components().len() - 1;
+        let routes = [0, last].map(|component| Route::new(grid.dim().1, info, component, S::i16s::LEN));
+        Self { grid, info: *info, guide, ladder, routes, cells: Cells::default(), blended: Vec::new() }
+    }
+
+    /// Slices pixel row `y` for `OUTPUTS` components from `FIRST` on, or for a weight at the places of that one.
+    /// `TERMS` is 4 for affines and 1 for weights. If `HALVED`, the last two inputs have one sample for each two.
+    /// All the rows are those of [`Samples`](super::samples::Samples), with their margins after them.
     #[inline(always)]
-    pub fn run<S: Simd, const OUTPUTS: usize, const TERMS: usize, const HALVED: bool>(
-        &self,
+    pub fn run<S: Simd, const FIRST: usize, const OUTPUTS: usize, const TERMS: usize, const HALVED: bool>(
+        &mut self,
         simd: S,
-        first_value: usize,
-        blended: &mut Vec<Ramp>,
-        outputs: [&mut [i16]; OUTPUTS],
+        y: usize,
+        inputs: [&[i16]; 3],
+        mut outputs: [&mut [i16]; OUTPUTS],
         upcoming: [Upcoming; OUTPUTS],
     ) {
-        self.blend_rows(simd, first_value, OUTPUTS * TERMS, blended);
-        let nodes = blended.as_chunks().0.as_chunks().0;
-        if self.table.banks() == 1 {
-            self.slice_row::<S, OUTPUTS, TERMS, HALVED, false>(simd, nodes, outputs, upcoming);
+        let (info, rows) = (&self.info, self.grid.dim().0 as f32);
+        let y = (y as f32 + info.first_centre(&info.format.components()[FIRST], 1)) / info.height as f32;
+        let y = (y * rows - 0.5).clamp(0.0, rows - 1.0);
+        self.cells.move_to::<S, VALUES>(simd, self.grid, y as usize);
+        let first = if TERMS == 1 { 0 } else { FIRST * TERMS };
+        self.cells.blend::<S, VALUES>(simd, first..first + OUTPUTS * TERMS, y.fract(), &mut self.blended);
+        if cells::banks::<VALUES>(self.grid) == 1 {
+            self.slice_row::<S, FIRST, OUTPUTS, TERMS, HALVED, false>(simd, inputs, &mut outputs, upcoming);
         } else {
-            self.slice_row::<S, OUTPUTS, TERMS, HALVED, true>(simd, nodes, outputs, upcoming);
+            self.slice_row::<S, FIRST, OUTPUTS, TERMS, HALVED, true>(simd, inputs, &mut outputs, upcoming);
+        }
+        if VALUES == AFFINE {
+            for &cell in &self.cells.oversized {
+                self.slice_oversized(cell, y, FIRST, inputs, usize::from(HALVED), &mut outputs);
+            }
         }
     }
 
@@ -154,6 +144,7 @@ impl Slice<'_> {
     #[inline(never)]
     fn slice_row<
         S: Simd,
+        const FIRST: usize,
         const OUTPUTS: usize,
         const TERMS: usize,
         const HALVED: bool,
@@ -161,224 +152,173 @@ impl Slice<'_> {
     >(
         &self,
         simd: S,
-        nodes: &[[[Ramp; TERMS]; OUTPUTS]],
-        mut outputs: [&mut [i16]; OUTPUTS],
+        inputs: [&[i16]; 3],
+        outputs: &mut [&mut [i16]; OUTPUTS],
         upcoming: [Upcoming; OUTPUTS],
     ) {
-        let Route { ref steps, spacing } = *self.route;
-        let (banks, top) = (if BANKED { self.table.banks() } else { 1 }, self.table.intervals as f32);
-        let (guide, inputs) = (self.guide * top, self.inputs);
-        let lanes = S::f32s::from_fn(simd, |lane| 2.0 * lane as f32);
-        let mut next = Place::<S>::pair::<HALVED>(simd, inputs, 0, guide, top);
-        for (index, step) in steps.iter().enumerate() {
-            // Each place is found a step early. Its long chain of sums would otherwise hold up all that follows.
-            let (start, [even, odd]) = (step.start, next);
-            next = Place::pair::<HALVED>(
-                simd,
-                inputs,
-                steps.get(index + 1).map_or(0, |it| it.start),
-                guide,
-                top,
-            );
-            for Upcoming { frame: (frame, bytes), averages } in upcoming {
-                prefetch_for_later(frame + bytes * start);
-                if let Some([past, result]) = averages {
-                    prefetch_for_later(past + 2 * start);
-                    prefetch_for_later(result + 2 * start);
+        let (Route { steps, across, .. }, ladder, lanes) = (&self.routes[FIRST], self.ladder, S::i16s::LEN);
+        let (banks, scales) =
+            (if BANKED { cells::banks::<VALUES>(self.grid) } else { 1 }, &self.cells.scales[..]);
+        let lines = &self.blended.as_chunks::<TERMS>().0.as_chunks::<OUTPUTS>().0[..scales.len() * banks];
+        // With rows of one length, one check of a step's bounds does for them all.
+        let (steps, across, length) = (&steps[..], &across[..], across.len());
+        let (luma, halved) = (&inputs[0][..length], if HALVED { (length + LINE) / 2 } else { length });
+        let (b, c) = (&inputs[1][..halved], &inputs[2][..halved]);
+        let mut outputs = outputs.each_mut().map(|output| &mut output[..length]);
+        let zero = S::i16s::splat(simd, 0);
+        let mut places =
+            [Place::<S> { level: zero, bytes: zero.to_bytes(), up: zero, input: [zero; 3] }; BATCH];
+        for steps in steps.chunks(BATCH) {
+            for (place, step) in places.iter_mut().zip(steps) {
+                let start = usize::from(step.start);
+                place.input = [
+                    centred::<S, false>(simd, luma, start),
+                    centred::<S, HALVED>(simd, b, start),
+                    centred::<S, HALVED>(simd, c, start),
+                ];
+                let (level, up) = ladder.climb(simd, place.input);
+                let in_bank = if BANKED { level & (BANK as i16 - 1) } else { level };
+                (place.bytes, place.up) = ((in_bank * 0x0202 + 0x0100).to_bytes(), up);
+                if BANKED {
+                    place.level = level;
                 }
             }
-            let across = (lanes + start as i32 as f32).mul_add_precise(spacing, step.first);
-            let cell = Cell::<S, OUTPUTS, TERMS> {
-                left: &nodes[usize::from(step.columns[0]) * banks..][..banks],
-                right: &nodes[usize::from(step.columns[1]) * banks..][..banks],
-                across: [across, across + spacing],
-            };
-            let shared = even.interval[0];
-            // Neighbours are mostly of a level, and then need no permutes. With AVX-512 those cost less than the test.
-            let results = if (BANKED || S::f32s::LEN < 16)
-                && (even.interval.simd_eq(shared) & odd.interval.simd_eq(shared)).all_true()
-            {
-                let bank = if BANKED { shared as usize / BANK } else { 0 };
-                cell.apply(simd, bank, [even, odd], Some(shared as usize % BANK))
-            } else if BANKED {
-                cell.apply_banks(simd, [even, odd])
-            } else {
-                cell.apply(simd, 0, [even, odd], None)
-            };
-            for (&[even, odd], output) in results.iter().zip(&mut outputs) {
-                let output = &mut output[start..start + S::i16s::LEN];
-                let both: S::i16s = ((short::<S>(even) & 0xffff) | (short::<S>(odd) << 16)).bitcast();
-                if step.straddles {
-                    output[1..].copy_from_slice(&both.as_slice()[1..]);
-                } else {
-                    both.store_slice(output);
+            for (place, step) in places.iter().zip(steps) {
+                let (start, cell) = (usize::from(step.start), usize::from(step.cell));
+                for Upcoming { frame: (frame, bytes), averages } in upcoming {
+                    prefetch_for_later(frame + bytes * start);
+                    if let Some([past, result]) = averages {
+                        prefetch_for_later(past + 2 * start);
+                        prefetch_for_later(result + 2 * start);
+                    }
+                }
+                let (across, Scale { limits: [low, high], factor }) =
+                    (load(simd, across, start), scales[cell]);
+                let mut results = [zero; OUTPUTS];
+                let reached =
+                    if BANKED { [place.level.reduce_min(), place.level.reduce_max()] } else { [0; 2] };
+                for bank in reached[0] as usize / BANK..reached[1] as usize / BANK + 1 {
+                    for (output, (result, terms)) in
+                        results.iter_mut().zip(&lines[cell * banks + bank]).enumerate()
+                    {
+                        let found = place.apply(simd, terms, across, FIRST + output);
+                        *result = if BANKED {
+                            place.level.simd_ge((bank * BANK) as i16).select(found, *result)
+                        } else {
+                            found
+                        };
+                    }
+                }
+                for (result, output) in results.into_iter().zip(&mut outputs) {
+                    let (output, samples) =
+                        (&mut output[start..start + lanes], result.max(low).min(high) * factor + CENTRE);
+                    let before = step.straddles.then(|| output[0]);
+                    samples.store_slice(output);
+                    if let Some(before) = before {
+                        output[0] = before;
+                    }
                 }
             }
         }
     }
 
-    /// Interpolates the wanted ramps of each node to this row.
-    #[inline(always)]
-    fn blend_rows<S: Simd>(&self, simd: S, first_value: usize, wanted: usize, blended: &mut Vec<Ramp>) {
-        let Table { ramps, rows, columns, values, .. } = self.table;
-        let position = (self.y * *rows as f32 - 0.5).clamp(0.0, *rows as f32 - 1.0);
-        let (above, down, groups) = (position as usize, position.fract(), columns * self.table.banks());
-        if blended.len() < groups * wanted {
-            blended.resize(groups * wanted, Ramp::default());
-        }
-        let of = |row: usize| &ramps[row * groups * values + first_value..];
-        let (above, below) = (of(above), of((above + 1).min(rows - 1)));
-        for (group, blended) in blended.chunks_exact_mut(wanted).take(groups).enumerate() {
-            let (above, below) = (&above[group * values..][..wanted], &below[group * values..][..wanted]);
-            for ((ramp, a), b) in blended.iter_mut().zip(above).zip(below) {
-                let a = f32x16::from_slice(simd, a.0.as_flattened());
-                let b = f32x16::from_slice(simd, b.0.as_flattened());
-                (a + (b - a) * down).store_slice(ramp.0.as_flattened_mut());
-            }
-        }
-    }
-}
-
-/// The even and the odd ones of some samples, which are not negative.
-#[inline(always)]
-fn pairs<S: Simd>(simd: S, samples: &[i16], start: usize) -> [S::f32s; 2] {
-    let both: S::i32s = load(simd, samples, start).bitcast();
-    [(both & 0xffff).to_float(), (both >> 16).to_float()]
-}
-
-#[inline(always)]
-fn singles<S: Simd>(simd: S, samples: &[i16], start: usize) -> S::f32s {
-    load(simd, samples, start).widen().0.to_float()
-}
-
-/// It rounds towards zero, so that rounding to the frame's depth later is the only rounding that shows.
-#[inline(always)]
-fn short<S: Simd>(value: S::f32s) -> S::i32s {
-    value.max(f32::from(i16::MIN)).min(f32::from(i16::MAX)).to_int()
-}
-
-/// The samples between two columns of the grid.
-struct Cell<'a, S: Simd, const OUTPUTS: usize, const TERMS: usize> {
-    /// The banks of the node on each side.
-    left: &'a [[[Ramp; TERMS]; OUTPUTS]],
-    right: &'a [[[Ramp; TERMS]; OUTPUTS]],
-    /// How far across the even and the odd samples are.
-    across: [S::f32s; 2],
-}
-
-impl<S: Simd, const OUTPUTS: usize, const TERMS: usize> Cell<'_, S, OUTPUTS, TERMS> {
-    /// `shared` is the interval, if all lanes have the same.
-    #[inline(always)]
-    fn apply(
+    /// Slices one cell's samples in floating point, one at a time. `y` is in rows of the grid, and the last two inputs
+    /// are subsampled by `halvings`.
+    #[inline(never)]
+    fn slice_oversized(
         &self,
-        simd: S,
-        bank: usize,
-        places: [Place<S>; 2],
-        shared: Option<usize>,
-    ) -> [[S::f32s; 2]; OUTPUTS] {
-        let mut results = [[places[0].up; 2]; OUTPUTS];
-        for (output, results) in results.iter_mut().enumerate() {
-            let left = at_column(simd, &self.left[bank][output], &places, shared);
-            let right = at_column(simd, &self.right[bank][output], &places, shared);
-            for (side, result) in results.iter_mut().enumerate() {
-                *result = (right[side] - left[side]).mul_add_precise(self.across[side], left[side]);
+        cell: usize,
+        y: f32,
+        first: usize,
+        [a, b, c]: [&[i16]; 3],
+        halvings: usize,
+        outputs: &mut [&mut [i16]],
+    ) {
+        let ((rows, columns, channels), route) = (self.grid.dim(), &self.routes[first]);
+        let (values, top) = (self.grid.as_slice().expect("grids are contiguous"), channels / AFFINE - 1);
+        let [left, right] = [cell.saturating_sub(1), cell.min(columns - 1)].map(|column| {
+            let node = |row: usize| {
+                values[(row.min(rows - 1) * columns + column) * channels..][..channels].chunks_exact(4)
+            };
+            let blend = |(above, below)| Vec4::from_slice(above).lerp(Vec4::from_slice(below), y.fract());
+            node(y as usize).zip(node(y as usize + 1)).map(blend).collect::<Vec<_>>()
+        });
+        for x in route.starts[cell]..route.starts[cell + 1] {
+            let codes =
+                (Vec3::from([a[x], b[x >> halvings], c[x >> halvings]].map(f32::from)) / CODE).extend(1.0);
+            let level = self.guide.dot(codes).clamp(0.0, top as f32);
+            let (below, across) = ((level as usize).min(top - 1), f32::from(route.across[x]) / 32768.0);
+            for (row, output) in (first..).zip(&mut *outputs) {
+                let at = |level: usize| left[3 * level + row].lerp(right[3 * level + row], across);
+                output[x] = (CODE * at(below).lerp(at(below + 1), level - below as f32).dot(codes)) as i16;
             }
         }
-        results
     }
+}
 
-    /// As [`Self::apply`], with each lane taken from its own bank.
+/// Samples from `start` on, with the range of codes spread over all that of a lane.
+#[inline(always)]
+fn centred<S: Simd, const HALVED: bool>(simd: S, row: &[i16], start: usize) -> S::i16s {
+    let samples = load(simd, row, if HALVED { start / 2 } else { start });
+    let centred = (samples << 2) ^ i16::MIN;
+    if HALVED { centred.zip_low(centred) } else { centred }
+}
+
+impl Ladder {
+    /// The level below each lane, and how far it is from there to the next, in 32768ths.
     #[inline(always)]
-    fn apply_banks(&self, simd: S, [even, odd]: [Place<S>; 2]) -> [[S::f32s; 2]; OUTPUTS] {
-        let lowest = even.interval.min(odd.interval).reduce_min() as usize;
-        let highest = even.interval.max(odd.interval).reduce_max() as usize;
-        let within = [even.in_bank(), odd.in_bank()];
-        let mut results = [[even.up; 2]; OUTPUTS];
-        for bank in lowest / BANK..highest / BANK + 1 {
-            let first = (bank * BANK) as i32;
-            for (result, found) in results.iter_mut().zip(self.apply(simd, bank, within, None)) {
-                result[0] = even.interval.simd_ge(first).select(found[0], result[0]);
-                result[1] = odd.interval.simd_ge(first).select(found[1], result[1]);
-            }
-        }
-        results
+    fn climb<S: Simd>(&self, simd: S, [a, b, c]: [S::i16s; 3]) -> (S::i16s, S::i16s) {
+        let [x, y, z] = self.shares;
+        let luma = scaled(simd, a, S::i16s::splat(simd, x));
+        let rest = scaled(simd, b, S::i16s::splat(simd, y)) + scaled(simd, c, S::i16s::splat(simd, z));
+        let level = (luma + rest).saturating_add(self.offset).max(0).min(self.top);
+        (level >> self.fraction_bits, (level << (15 - self.fraction_bits)) & i16::MAX)
     }
 }
 
 /// Where some samples are among the levels.
 #[derive(Clone, Copy)]
 struct Place<S: Simd> {
-    interval: S::i32s,
-    up: S::f32s,
-    input: [S::f32s; 3],
+    level: S::i16s,
+    /// The shuffle that picks each one's level from a bank.
+    bytes: S::u8s,
+    up: S::i16s,
+    input: [S::i16s; 3],
 }
 
 impl<S: Simd> Place<S> {
-    /// The even and the odd samples from `start` on.
+    /// The result for the component that is input `own`. Its own term is the largest, so it comes last.
     #[inline(always)]
-    fn pair<const HALVED: bool>(
-        simd: S,
-        [a, b, c]: [&[i16]; 3],
-        start: usize,
-        guide: Vec4,
-        top: f32,
-    ) -> [Self; 2] {
-        let a = pairs(simd, a, start);
-        let [b, c] = if HALVED {
-            [[singles(simd, b, start / 2); 2], [singles(simd, c, start / 2); 2]]
-        } else {
-            [pairs(simd, b, start), pairs(simd, c, start)]
-        };
-        [Self::new([a[0], b[0], c[0]], guide, top), Self::new([a[1], b[1], c[1]], guide, top)]
-    }
-
-    #[inline(always)]
-    fn new(input: [S::f32s; 3], guide: Vec4, top: f32) -> Self {
-        let rest = input[1].mul_add_precise(guide.y, input[2].mul_add_precise(guide.z, guide.w));
-        let level = input[0].mul_add_precise(guide.x, rest).max(0.0).min(top);
-        let interval = level.to_int::<S::i32s>();
-        Self { interval, up: level - interval.to_float::<S::f32s>(), input }
-    }
-
-    #[inline(always)]
-    fn in_bank(self) -> Self {
-        Self { interval: self.interval & (BANK as i32 - 1), ..self }
-    }
-
-    /// The function at the level below (`part` 0), or its step to the next (1). The first input is added last, so
-    /// that a pair with one chroma shares the rest.
-    #[inline(always)]
-    fn sum<const TERMS: usize>(
+    fn apply<const TERMS: usize>(
         &self,
         simd: S,
-        terms: &[Ramp; TERMS],
-        part: usize,
-        shared: Option<usize>,
-    ) -> S::f32s {
-        let mut sum = self.pick(simd, &terms[TERMS - 1].0[part], shared);
-        for index in (0..TERMS - 1).rev() {
-            sum = self.pick(simd, &terms[index].0[part], shared).mul_add_precise(self.input[index], sum);
+        terms: &[Line; TERMS],
+        across: S::i16s,
+        own: usize,
+    ) -> S::i16s {
+        let offset = self.value(simd, &terms[TERMS - 1], across);
+        if TERMS == 1 {
+            return offset;
         }
-        sum
+        let others = self.product(simd, terms, across, (own + 1) % 3)
+            + self.product(simd, terms, across, (own + 2) % 3);
+        (offset + others).saturating_add(self.product(simd, terms, across, own))
     }
 
     #[inline(always)]
-    fn pick(&self, simd: S, values: &[f32; BANK], shared: Option<usize>) -> S::f32s {
-        match shared {
-            Some(interval) => S::f32s::splat(simd, values[interval]),
-            None => lookup(simd, values, self.interval),
-        }
+    fn product(&self, simd: S, terms: &[Line], across: S::i16s, index: usize) -> S::i16s {
+        scaled(simd, self.input[index], self.value(simd, &terms[index], across))
     }
-}
 
-#[inline(always)]
-fn at_column<S: Simd, const TERMS: usize>(
-    simd: S,
-    terms: &[Ramp; TERMS],
-    [even, odd]: &[Place<S>; 2],
-    shared: Option<usize>,
-) -> [S::f32s; 2] {
-    let values = [even.sum(simd, terms, 0, shared), odd.sum(simd, terms, 0, shared)];
-    let steps = [even.sum(simd, terms, 1, shared), odd.sum(simd, terms, 1, shared)];
-    [steps[0].mul_add_precise(even.up, values[0]), steps[1].mul_add_precise(odd.up, values[1])]
+    #[inline(always)]
+    fn value(&self, simd: S, Line([left, left_step, slope, slope_step]): &Line, across: S::i16s) -> S::i16s {
+        let left = self.pick(simd, left) + scaled(simd, self.pick(simd, left_step), self.up);
+        let slope = self.pick(simd, slope) + scaled(simd, self.pick(simd, slope_step), self.up);
+        left + scaled(simd, slope, across)
+    }
+
+    #[inline(always)]
+    fn pick(&self, simd: S, bank: &[i16; BANK]) -> S::i16s {
+        S::i16s::block_splat(i16x8::from_slice(simd, bank)).swizzle_dyn_within_blocks(self.bytes)
+    }
 }

@@ -1,5 +1,7 @@
 //! Bands of rows, and rows as one run of samples for each component, whatever the layout.
 
+use std::ops::Range;
+
 use super::depth::narrow;
 use super::{Depth, Frame, FrameInfo, FrameMut, FrameRef, Plane};
 use crate::simd::prefetch;
@@ -37,7 +39,7 @@ impl Band<'_> {
     /// Reads the input that belongs with row `y` of the band.
     #[inline(always)]
     pub fn read(&self, y: usize, row: &mut Row) {
-        self.read_planes(y, self.target.planes.len(), row);
+        self.read_planes(y, 0..self.target.planes.len(), row);
     }
 
     /// Where the input has row `y` of a plane, which is counted from the band's top and may be past the frame.
@@ -53,13 +55,19 @@ impl Band<'_> {
         data.as_ptr().addr() + y * stride
     }
 
-    /// As [`Self::read`], from the first `planes` alone.
+    /// As [`Self::read`], from some planes alone.
     #[inline(always)]
-    pub fn read_planes(&self, y: usize, planes: usize, row: &mut Row) {
+    pub fn read_planes(&self, y: usize, planes: Range<usize>, row: &mut Row) {
         match self.source {
             Some(source) => row.read_planes(source, self.top + y, planes),
             None => row.read_planes(&self.target, y, planes),
         }
+    }
+
+    /// The input's first plane, as it is stored, for row `y` of the band.
+    #[inline(always)]
+    pub fn first_plane(&self, y: usize) -> &[u8] {
+        self.source.map_or_else(|| self.target.row(0, y), |source| source.row(0, self.top + y))
     }
 }
 
@@ -86,13 +94,13 @@ impl Row {
     /// Reads the samples that cover pixel row `y`.
     #[inline(always)]
     pub fn read(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize) {
-        self.read_planes(frame, y, frame.planes.len());
+        self.read_planes(frame, y, 0..frame.planes.len());
     }
 
     #[inline(always)]
-    fn read_planes(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize, planes: usize) {
+    fn read_planes(&mut self, frame: &Frame<impl AsRef<[u8]>>, y: usize, planes: Range<usize>) {
         self.fit(&frame.info);
-        for plane in 0..planes {
+        for plane in planes {
             let row = frame.info.plane_row(plane, y);
             let bytes = frame.row(plane, row);
             // The hardware's prefetcher stops at each page, and rows are read between long sums.
@@ -129,8 +137,14 @@ impl Row {
     /// Writes pixel row `y`. Chroma that two rows share is written with the first.
     #[inline(always)]
     pub fn write(&mut self, frame: &mut FrameMut, y: usize) {
+        self.write_planes(frame, y, 0..frame.planes.len());
+    }
+
+    /// As [`Self::write`], to some planes alone.
+    #[inline(always)]
+    pub fn write_planes(&mut self, frame: &mut FrameMut, y: usize, planes: Range<usize>) {
         let info = frame.info;
-        for index in 0..frame.planes.len() {
+        for index in planes {
             if index > 0 && !info.leads_chroma(y) {
                 continue;
             }

@@ -16,3 +16,5 @@ pub(crate) use shots::Change;
 #[cfg(test)]
 pub(crate) use shots::ShotDetector;
 pub use value::Scene;
+#[cfg(test)]
+pub(crate) use value::Step;
