@@ -109,7 +109,7 @@ fn turned_off_it_leaves_nothing_of_its_past() {
     let plain = play(0.0, &clip);
     for (index, (frame, plain)) in clip.iter().zip(&plain).enumerate() {
         player.settings.denoise = if index < 6 { 1.0 } else { 0.0 };
-        assert_eq!(player.play(frame) == *plain, !(1..6).contains(&index), "frame {index}");
+        assert_eq!(player.play(frame) == *plain, !(2..6).contains(&index), "frame {index}");
     }
 }
 

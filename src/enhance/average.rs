@@ -45,9 +45,7 @@ pub struct BandAverage<'a> {
 pub struct Scratch {
     blocks: Vec<Block>,
     origins: Vec<Origin>,
-    /// The past less the present, for a strip.
-    differences: Samples,
-    /// For each of its columns, the mean difference and the mean size of the differences.
+    /// For each column of a strip, the mean difference and the mean size of the differences.
     columns: Samples,
     /// For each strip of the leading component.
     strengths: Samples,
@@ -110,12 +108,11 @@ impl BandAverage<'_> {
     /// Denoises `inputs`, which hold the band's rows. It fills their margins and any rows below the frame.
     #[simd]
     pub fn update<S: Simd>(&mut self, simd: S, inputs: &mut [Samples; 3], scratch: &mut Scratch) {
-        let Scratch { blocks, origins, differences, columns, strengths, followed } = scratch;
+        let Scratch { blocks, origins, columns, strengths, followed } = scratch;
         let (plan, info) = (self.plan, &self.plan.info);
         let (components, leader, fields) =
             (info.format.colour_components(), leading_component(info), info.fields());
         plan.blocks(self.index, blocks);
-        differences.fit(info.width, STRIP);
         strengths.fit(info.width, STRIPS);
         followed.fit(info.width, 2);
         columns.fit(info.width, 2);
@@ -157,7 +154,10 @@ impl BandAverage<'_> {
                     let kept = self.kept.as_ptr().addr() + size_of_val(self.kept) + 2 * kept_row(strip).start;
                     (0..width).step_by(LINE).for_each(|x| prefetch_for_later(kept + 2 * x));
                 }
-                now.compare(simd, &past, [top / fields + first, field], origins, differences, columns);
+                let mut results =
+                    self.results[index].chunks_exact_mut(stride).skip(row(first)).step_by(fields);
+                let mut results = [(); STRIP].map(|()| results.next().expect("bands are whole"));
+                now.compare(simd, &past, [top / fields + first, field], origins, &mut results, columns);
                 for sums in columns.all_mut().chunks_exact_mut(samples::stride(info.width)) {
                     samples::extend(sums, width);
                 }
@@ -173,10 +173,7 @@ impl BandAverage<'_> {
                     [kept, least]
                 };
                 now.distrust(simd, columns, limits, kept);
-                let mut results =
-                    self.results[index].chunks_exact_mut(stride).skip(row(first)).step_by(fields);
-                let mut results = [(); STRIP].map(|()| results.next().expect("bands are whole"));
-                now.blend(simd, differences, [kept, strengths], limits, &mut results);
+                now.blend(simd, [kept, strengths], limits, &mut results);
                 results.into_iter().for_each(|result| samples::extend(result, width));
             }
         }
@@ -233,7 +230,7 @@ struct Strip<'a> {
 }
 
 impl Strip<'_> {
-    /// Fills `differences` and `columns`. The strip starts at row `top` of its `field`.
+    /// Fills `differences` with the past less the present, and `columns`. The strip starts at row `top` of its `field`.
     #[simd]
     #[inline(never)]
     fn compare<S: Simd>(
@@ -242,14 +239,14 @@ impl Strip<'_> {
         past: &Past,
         [top, field]: [usize; 2],
         origins: &[Origin],
-        differences: &mut Samples,
+        differences: &mut [&mut [i16]; STRIP],
         columns: &mut Samples,
     ) {
         let count = origins.len();
         let now: [_; STRIP] =
             std::array::from_fn(|y| &self.around[y + 1][LINE..].as_chunks::<LINE>().0[..count]);
         let differences =
-            differences.first_rows_mut::<STRIP>().map(|row| &mut row.as_chunks_mut::<LINE>().0[..count]);
+            differences.each_mut().map(|row| &mut row[LINE..].as_chunks_mut::<LINE>().0[..count]);
         let [means, sizes] = columns.first_rows_mut().map(|row| &mut row.as_chunks_mut::<LINE>().0[..count]);
         let (mut down, mut rows) = (0, past.rows(top as isize, field));
         for (block, origin) in origins.iter().enumerate() {
@@ -347,36 +344,41 @@ impl Strip<'_> {
         }
     }
 
+    /// Turns the differences in `results` into the average.
     #[simd]
     #[inline(never)]
     fn blend<S: Simd>(
         &self,
         simd: S,
-        differences: &Samples,
         [kept, strengths]: [&[i16]; 2],
         limits: &Limits,
         results: &mut [&mut [i16]; STRIP],
     ) {
-        let (lanes, length) = (S::i16s::LEN, self.length);
+        let (lanes, length, zero) = (S::i16s::LEN, self.length, S::i16s::splat(simd, 0));
         let [limit, spatial] = [limits.sample, limits.spatial].map(|codes| (CODE * codes) as i16);
         let around = self.around.map(|row| &row[LINE - 1..][..length + 2]);
-        let differences: [_; STRIP] = std::array::from_fn(|y| &differences.row(y)[..length]);
         let results = results.each_mut().map(|row| &mut row[LINE..][..length]);
         let (kept, strengths) = (&kept[..length], &strengths[..length]);
         for x in (0..length / lanes).map(|vector| vector * lanes) {
             let kept = load(simd, kept, x);
-            let smoothed = load(simd, strengths, x) - kept;
+            // A settled average takes little from the neighbours, or it would become as blurred as they are.
+            let fresh = load(simd, strengths, x) - kept;
+            let smoothed = scaled(simd, fresh, fresh.saturating_add(fresh));
             let mut blurred = [kept; STRIP + 2];
             for (blurred, row) in blurred.iter_mut().zip(around) {
                 *blurred =
                     binomial::<S>([load(simd, row, x), load(simd, row, x + 1), load(simd, row, x + 2)]);
             }
             for y in 0..STRIP {
-                let (now, difference) = (load(simd, around[y + 1], x + 1), load(simd, differences[y], x));
+                let (now, difference) = (load(simd, around[y + 1], x + 1), load(simd, results[y], x));
                 let near = difference.max(-limit).min(limit);
                 let to_past = near + near - difference.max(-2 * limit).min(2 * limit);
                 let to_neighbours = binomial::<S>([blurred[y], blurred[y + 1], blurred[y + 2]]) - now;
-                let to_neighbours = to_neighbours.max(-spatial).min(spatial);
+                // An edge is left alone, and so is what has not changed at all, such as a caption.
+                let change = difference.abs();
+                let bound =
+                    (zero + 2 * spatial - to_neighbours.abs()).min(change + change).min(spatial).max(0);
+                let to_neighbours = to_neighbours.max(-bound).min(bound);
                 let result = now + scaled(simd, to_past, kept) + scaled(simd, to_neighbours, smoothed);
                 store::<S>(result, results[y], x);
             }

@@ -40,13 +40,15 @@ pub struct Limits {
     pub size: [f32; 2],
     /// One sample's difference counts in full up to this, and not at all from twice this on.
     pub sample: f32,
-    /// How far a sample may move towards its neighbours, where its past is of no help.
+    /// How far a sample may move towards its neighbours, where its past is of no help. It stays if they are twice
+    /// as far off.
     pub spatial: f32,
 }
 
 /// How to denoise one frame.
 pub struct Plan<'a> {
     pub info: FrameInfo,
+    /// All 0 if there is no past. The frame then only starts the average.
     pub limits: [Limits; 3],
     /// The share of the past that is kept is at most `kept[0] + kept[1] * last`, where `last` is the share that
     /// was kept there a frame ago. So a young average counts for little. Both are 0 if there is no past.
@@ -132,7 +134,7 @@ impl Denoiser {
         let first = steady.min(FIRST_SHARE);
         self.has_past.then(|| Plan {
             info: *info,
-            limits: noise.map(|noise| Limits::of(noise, amount)),
+            limits: noise.map(|noise| if has_past { Limits::of(noise, amount) } else { Limits::default() }),
             kept: if has_past && steady > 0.0 { [first, 1.0 - first / steady] } else { [0.0; 2] },
             lift,
             strength,

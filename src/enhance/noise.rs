@@ -127,9 +127,10 @@ fn measure(now: &[Patch], before: &[Patch]) -> Noise {
     });
     // What is clipped or drawn is flat, and says nothing of the rest.
     let changes: Vec<_> = changes.filter(|change| change.texture > 0.0).collect();
-    let within = quantile(changes.iter().map(|change| change.texture), 0.25);
+    let within = quantile(changes.iter().map(|change| change.texture), 0.1);
     let between = quantile(changes.iter().map(|change| change.fine), 0.4);
-    let fine = (DEVIATION * between.min(2.0 * within)).min(MAX_NOISE);
+    // White noise differs this much more between frames than within the plainest patches. More is motion.
+    let fine = (DEVIATION * between.min(1.8 * within)).min(MAX_NOISE);
     let still = changes.iter().filter(|change| change.fine <= 1.5 * between);
     let coarse = 1.18 * DEVIATION * quantile(still.map(|change| change.coarse), 0.5);
     Noise { fine, coarse: coarse.clamp(0.18 * fine, fine) }

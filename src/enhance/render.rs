@@ -32,21 +32,21 @@ struct Scratch<'a> {
     /// The band's components, as they came.
     inputs: [Samples; 3],
     average: average::Scratch,
-    slicing: Slicing<'a>,
+    bases: Bases,
+    slicing: Option<Slicing<'a>>,
+    /// Luma at chroma's size, or else the chroma of grey.
+    stand_in: Samples,
 }
 
+/// The band's base layer.
 #[derive(Default)]
-struct Slicing<'a> {
-    /// The base layer of the rows that share chroma: each component, and then the second row's luma.
-    bases: Samples,
-    /// Luma at chroma's size, and then the chroma of grey.
-    stand_ins: Samples,
+struct Bases {
+    components: [Samples; 3],
     codes: Vec<f32>,
     coefficients: Vec<f32>,
-    row: Option<RowScratch<'a>>,
 }
 
-struct RowScratch<'a> {
+struct Slicing<'a> {
     affines: Slicer<'a, AFFINE>,
     weights: Option<Slicer<'a, 1>>,
     /// Each component, and then the weights.
@@ -66,13 +66,17 @@ impl Render<'_> {
         let mut averages = average.into_iter().flat_map(Average::bands);
         let bands = target.bands(BAND_ROWS, source).into_iter().map(|band| (band, averages.next()));
         workers.run(bands, |scratch, (mut band, mut average)| {
-            let Scratch { rows, inputs, average: strips, slicing } = scratch;
+            let Scratch { rows, inputs, average: strips, bases, slicing, stand_in } = scratch;
             dispatch!(workers.simd, simd => read_band(simd, &band, rows, inputs));
             if let Some(average) = &mut average {
                 dispatch!(workers.simd, simd => average.update(simd, inputs, strips));
             }
-            let pass = Pass { render: self, info: &info, inputs, average: average.as_ref() };
-            dispatch!(workers.simd, simd => pass.slice_band(simd, &mut band, rows, slicing));
+            let mut pass = Pass { render: self, info: &info, inputs, average: average.as_ref(), bases: None };
+            if let Some((base, _)) = self.base {
+                dispatch!(workers.simd, simd => pass.split(simd, base, &band, bases));
+                pass.bases = Some(&bases.components);
+            }
+            dispatch!(workers.simd, simd => pass.slice_band(simd, &mut band, rows, slicing, stand_in));
         });
     }
 }
@@ -114,6 +118,7 @@ struct Pass<'a, 'grids> {
     info: &'a FrameInfo,
     inputs: &'a [Samples; 3],
     average: Option<&'a BandAverage<'a>>,
+    bases: Option<&'a [Samples; 3]>,
 }
 
 impl<'grids> Pass<'_, 'grids> {
@@ -123,67 +128,80 @@ impl<'grids> Pass<'_, 'grids> {
         self.average.map_or(self.inputs[component].row(y), |average| average.row(component, y))
     }
 
+    /// A row of what the affines apply to.
+    #[inline(always)]
+    fn layer(&self, component: usize, y: usize) -> &[i16] {
+        match self.bases {
+            Some(bases) => bases[component].row(y),
+            None => self.clean(component, y),
+        }
+    }
+
     #[simd]
-    fn slice_band<S: Simd>(&self, simd: S, band: &mut Band, rows: &mut [Row], scratch: &mut Slicing<'grids>) {
-        let Slicing { bases, stand_ins, codes, coefficients, row: row_scratch } = scratch;
+    fn split<S: Simd>(&self, _: S, base: &BaseLayer, band: &Band, bases: &mut Bases) {
+        let (Bases { components, codes, coefficients }, info) = (bases, band.target.info());
+        for (index, (bases, component)) in
+            components.iter_mut().zip(info.format.colour_components()).enumerate()
+        {
+            bases.fit(info.samples(component)[0], BAND_ROWS);
+            for y in (0..info.height).filter(|&y| index == 0 || info.leads_chroma(y)) {
+                let row = info.plane_row(component.plane, y);
+                let clean = self.clean(index, row);
+                codes.resize(clean.len(), 0.0);
+                codes.iter_mut().zip(clean).for_each(|(code, &sample)| *code = f32::from(sample) / CODE);
+                base.row(index, band.top + y, coefficients, codes);
+                bases
+                    .row_mut(row)
+                    .iter_mut()
+                    .zip(&*codes)
+                    .for_each(|(base, code)| *base = to_short(CODE * code));
+            }
+        }
+    }
+
+    /// Subsampled chroma is all sliced before any luma, so that each one's tables stay in the nearest cache.
+    #[simd]
+    fn slice_band<S: Simd>(
+        &self,
+        simd: S,
+        band: &mut Band,
+        rows: &mut [Row],
+        slicing: &mut Option<Slicing<'grids>>,
+        stand_in: &mut Samples,
+    ) {
         let (info, part) = (self.info, *band.target.info());
-        bases.fit(info.width, 4);
-        stand_ins.fit(info.width, 2);
-        let row_scratch = row_scratch.get_or_insert_with(|| RowScratch {
+        let slicing = slicing.get_or_insert_with(|| Slicing {
             affines: Slicer::new(simd, self.render.affines, info),
             weights: self.render.weights.map(|grid| Slicer::new(simd, grid, info)),
             results: Samples::default(),
         });
-        row_scratch.results.fit(info.width, 4);
-        let components = info.format.colour_components();
-        let (grey, chroma) = (components.len() == 1, &components[components.len() - 1]);
-        if grey {
-            stand_ins.row_mut(1).fill(128 * CODE as i16);
+        slicing.results.fit(info.width, 4);
+        stand_in.fit(info.width, 1);
+        let chroma = info.format.components().get(1);
+        let subsampled = chroma.filter(|chroma| chroma.subsampling[0] > 1);
+        if let Some(chroma) = subsampled {
+            for mut group in part.chroma_groups() {
+                let y = group.next().expect("a group has a row");
+                let (last, row) = (group.next().unwrap_or(y), part.plane_row(chroma.plane, y));
+                halve(simd, [self.layer(0, y), self.layer(0, last)], info.width, stand_in.row_mut(0));
+                let layer = [stand_in.row(0), self.layer(1, row), self.layer(2, row)];
+                self.slice::<S, 1, 2, false>(simd, band, y, layer, slicing, &mut rows[y]);
+            }
+        } else if chroma.is_none() {
+            stand_in.row_mut(0).fill(128 * CODE as i16);
         }
         let planes = direct_planes(info)..info.format.planes();
-        for group in part.chroma_groups() {
-            let [y, last] =
-                [group.clone().next(), group.clone().last()].map(|y| y.expect("a group has a row"));
-            let chroma_y = part.plane_row(chroma.plane, y);
-            let [u, v] = if grey { [(0, y); 2] } else { [(1, chroma_y), (2, chroma_y)] };
-            let mut layers = [(0, y), u, v, (0, last)].map(|(component, y)| self.clean(component, y));
-            if let Some((base, _)) = self.render.base {
-                for (index, (component, y)) in [(0, y), (u.0, y), (v.0, y), (0, last)].into_iter().enumerate()
-                {
-                    if index == 3 && group.len() == 1 {
-                        break;
-                    }
-                    codes.resize(layers[index].len(), 0.0);
-                    codes.iter_mut().zip(layers[index]).for_each(|(code, &it)| *code = f32::from(it) / CODE);
-                    base.row(component, band.top + y, coefficients, codes);
-                    let samples = bases.row_mut(index).iter_mut();
-                    samples.zip(&*codes).for_each(|(sample, code)| *sample = to_short(CODE * code));
-                }
-                layers = [0, 1, 2, 3 * (group.len() - 1)].map(|index| bases.row(index));
-            }
-            let [luma, u, v, last_luma] = layers;
-            if !grey && chroma.subsampling[0] == 1 {
-                self.slice::<S, 0, 3, false>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
+        for (y, row) in rows.iter_mut().enumerate().take(part.height) {
+            let [u, v] = match chroma.map(|chroma| part.plane_row(chroma.plane, y)) {
+                Some(y) => [self.layer(1, y), self.layer(2, y)],
+                None => [stand_in.row(0); 2],
+            };
+            if chroma.is_some() && subsampled.is_none() {
+                self.slice::<S, 0, 3, false>(simd, band, y, [self.layer(0, y), u, v], slicing, row);
             } else {
-                if !grey {
-                    halve(simd, [luma, last_luma], info.width, stand_ins.row_mut(0));
-                    self.slice::<S, 1, 2, false>(
-                        simd,
-                        band,
-                        y,
-                        [stand_ins.row(0), u, v],
-                        row_scratch,
-                        &mut rows[y],
-                    );
-                }
-                let [u, v] = if grey { [stand_ins.row(1); 2] } else { [u, v] };
-                for (y, luma) in group.clone().zip([luma, last_luma]) {
-                    self.slice::<S, 0, 1, true>(simd, band, y, [luma, u, v], row_scratch, &mut rows[y]);
-                }
+                self.slice::<S, 0, 1, true>(simd, band, y, [self.layer(0, y), u, v], slicing, row);
             }
-            for y in group {
-                rows[y].write_planes(&mut band.target, y, planes.clone());
-            }
+            row.write_planes(&mut band.target, y, planes.clone());
         }
     }
 
@@ -195,7 +213,7 @@ impl<'grids> Pass<'_, 'grids> {
         band: &mut Band,
         y: usize,
         layer: [&[i16]; 3],
-        scratch: &mut RowScratch,
+        scratch: &mut Slicing,
         row: &mut Row,
     ) {
         let (info, components, depth) = (self.info, self.info.format.components(), self.info.format.depth());

@@ -140,14 +140,16 @@ mod tests {
             Correction { affines, weights: None, denoise }
         }
 
-        /// The share of the noise that is left in each component of the last frame.
+        /// The share of the noise that is left in each component of the last frame. It is taken in the middle, which
+        /// has been in view all along.
         fn noise_left(&self) -> Vec<f32> {
             let (shots, clean) = (self.shots(), Self { sigma: 0.0, ..*self }.shots());
             let [denoised, noisy, clean] = [(&shots, 1.0), (&shots, 0.0), (&clean, 0.0)]
                 .map(|(shots, denoise)| last(shots, &self.correction(3.0, denoise)));
             let left = |component| {
                 let [columns, rows] = self.info.samples(component);
-                let places = (0..columns * rows).map(move |index| [index % columns, index / columns]);
+                let places = (rows / 4..3 * rows / 4)
+                    .flat_map(|y| (columns / 4..3 * columns / 4).map(move |x| [x, y]));
                 let error = |frame: &FrameBuf| -> f32 {
                     places
                         .clone()
@@ -208,7 +210,8 @@ mod tests {
     fn fields_are_denoised_apart() {
         let clip = Clip::new(PixelFormat::I420);
         let clip = Clip { info: FrameInfo { interlaced: true, ..clip.info }, pan: Vec2::ZERO, ..clip };
-        assert!(clip.noise_left().iter().all(|&left| left < 0.55));
+        let left = clip.noise_left();
+        assert!(left.iter().all(|&left| left < 0.55), "{left:?}");
 
         // Each component of the second field is two codes higher. Blended fields would be closer.
         let mut shots = clip.shots();

@@ -96,10 +96,10 @@ pub fn read(depth: Depth, bytes: &[u8], samples: &mut [i16]) {
     }
 }
 
-/// The samples must be in range.
+/// The samples must round to codes that are in range.
 #[inline(always)]
 pub fn write(depth: Depth, samples: impl Iterator<Item = i16>, bytes: &mut [u8]) {
-    let rounded = |sample: i16, bits: u32| (sample as u16 + (1 << (bits - 1))) >> bits;
+    let rounded = |sample: i16, bits: u32| (sample + (1 << (bits - 1))) as u16 >> bits;
     match depth {
         Depth::Byte => bytes
             .iter_mut()

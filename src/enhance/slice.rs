@@ -17,7 +17,7 @@ use crate::simd::{prefetch_for_later, scaled, to_share};
 
 const CENTRE: i16 = (MIDDLE * CODE) as i16;
 /// The vectors whose levels are found before any is looked up. As one chain, the two would keep the CPU waiting.
-const BATCH: usize = 16;
+const BATCH: usize = 8;
 
 /// One thread's means of slicing one grid for one frame. Each level holds `VALUES`: an affine on the frame's codes,
 /// or a weight, which comes out as that share of 256 codes.
@@ -311,14 +311,20 @@ impl<S: Simd> Place<S> {
     }
 
     #[inline(always)]
-    fn value(&self, simd: S, Line([left, left_step, slope, slope_step]): &Line, across: S::i16s) -> S::i16s {
-        let left = self.pick(simd, left) + scaled(simd, self.pick(simd, left_step), self.up);
-        let slope = self.pick(simd, slope) + scaled(simd, self.pick(simd, slope_step), self.up);
+    fn value(&self, simd: S, line: &Line, across: S::i16s) -> S::i16s {
+        let left = self.pick(simd, line, 0) + scaled(simd, self.pick(simd, line, 1), self.up);
+        let slope = self.pick(simd, line, 2) + scaled(simd, self.pick(simd, line, 3), self.up);
         left + scaled(simd, slope, across)
     }
 
     #[inline(always)]
-    fn pick(&self, simd: S, bank: &[i16; BANK]) -> S::i16s {
-        S::i16s::block_splat(i16x8::from_slice(simd, bank)).swizzle_dyn_within_blocks(self.bytes)
+    fn pick(&self, simd: S, Line(terms): &Line, term: usize) -> S::i16s {
+        if S::i16s::LEN == 4 * BANK {
+            // One load then does for all four terms.
+            let line = load(simd, terms.as_flattened(), 0).to_bytes();
+            line.swizzle_dyn(self.bytes + (2 * BANK * term) as u8).bitcast()
+        } else {
+            S::i16s::block_splat(i16x8::from_slice(simd, &terms[term])).swizzle_dyn_within_blocks(self.bytes)
+        }
     }
 }

@@ -37,9 +37,10 @@ vec3 denoise(ivec2 pixel, vec3 codes) {
         ivec2 offset = ivec2(index % 3, index / 3) - 1, share = 2 - abs(offset);
         to_neighbours += float(share.x * share.y) * (255.0 / 16.0) * fetch(source, in_field + offset, field).rgb;
     }
-    codes += (kept.a - kept.rgb) * clamp(to_neighbours, -spatial_limit.rgb, spatial_limit.rgb);
-    if (kept.g == 0.0) return codes;
-    vec3 change = difference(pixel);
+    vec3 change = difference(pixel), spatial = spatial_limit.rgb;
+    vec3 bound = clamp(min(2.0 * spatial - abs(to_neighbours), 2.0 * abs(change)), vec3(0.0), spatial);
+    vec3 fresh = kept.a - kept.rgb;
+    codes += fresh * min(2.0 * fresh, 1.0) * clamp(to_neighbours, -bound, bound);
     return codes + kept.rgb * (2.0 * clamp(change, -limit, limit) - clamp(change, -2.0 * limit, 2.0 * limit));
 }
 
@@ -47,7 +48,8 @@ void run(ivec2 pixel) {
     vec4 colour = fetch(source, pixel);
     vec3 codes = 255.0 * colour.rgb, result;
     if (denoised) {
-        codes = denoise(pixel, codes);
+        // With no past, its texture may hold anything.
+        if (sample_limit.g > 0.0) codes = denoise(pixel, codes);
         imageStore(average, pixel, vec4(codes, 0.0));
     }
     vec4 layer = vec4(split ? base_layer(pixel, codes) : codes, 1.0);
