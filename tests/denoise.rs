@@ -49,7 +49,13 @@ fn noise_falls_as_the_property_rises_and_the_picture_stays() {
         "{off}, {half}, {usual} and {most}"
     );
 
-    let [off, usual] = [0.0, 1.0].map(|denoise| difference(&last(denoise, &takes[0]), &last(0.0, &clean)));
+    // The truth is the mean of many takes. The clean clip would get another grid, and has no clipped noise.
+    let others: Vec<_> = (2..12).map(|take| last(0.0, &with_noise(&clean, 100 * take))).collect();
+    let truth = RgbImage::from_fn(SIDE, SIDE, |x, y| {
+        let sum = |channel: usize| others.iter().map(|take| f32::from(take[(x, y)][channel])).sum::<f32>();
+        Rgb([0, 1, 2].map(|channel| (sum(channel) / others.len() as f32).round() as u8))
+    });
+    let [off, usual] = [0.0, 1.0].map(|denoise| difference(&last(denoise, &takes[0]), &truth));
     assert!(usual < 0.75 * off, "{usual} against {off}");
 }
 

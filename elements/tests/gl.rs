@@ -143,6 +143,7 @@ fn so_does_each_way_of_drawing() {
 
 #[test]
 fn denoising_matches_on_a_dark_noisy_pan() {
+    init();
     let mut wide = scene(363, 261);
     wide.iter_mut().for_each(|level| *level /= 4);
     for mode in [VideoInterlaceMode::Progressive, VideoInterlaceMode::Interleaved] {

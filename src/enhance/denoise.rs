@@ -19,7 +19,7 @@ pub const WINDOW: [usize; 2] = [7, 4];
 const DETAILED_WIDTH: usize = 960;
 /// A shift of less than this share of the frame, or this many pixels, is the flow's own noise.
 const STILL: f32 = 1.0 / 2000.0;
-const STILL_PIXELS: f32 = 0.25;
+const STILL_PIXELS: f32 = 0.5;
 /// The share of a settled average that is kept over 1/30 s, and the most that is kept of a single frame.
 const STEADY_SHARE: f32 = 0.89;
 const FIRST_SHARE: f32 = 0.4;
@@ -27,6 +27,9 @@ const FIRST_SHARE: f32 = 0.4;
 const MAX_SHARE: f32 = 0.97;
 /// Denoising sets in between these numbers of probes that need it, so that a speck of shadow costs nothing.
 const LIFTED_PROBES: [f32; 2] = [1.0, 4.0];
+/// It gives way between these relative changes of the light in one frame. Near black they are within the limits of
+/// noise, and the end of a fade would lag and smear.
+const LIGHT_CHANGES: [f32; 2] = [0.08, 0.16];
 /// A codec leaves most samples as they were, and moves the rest by whole codes, a patch at a time. So the limits
 /// allow for this much noise, however little is measured.
 const CODEC_NOISE: Noise = Noise { fine: 0.7, coarse: 0.3 };
@@ -128,7 +131,8 @@ impl Denoiser {
         let loudest = noise.iter().map(|noise| noise.fine).fold(0.0, f32::max);
         let lift = Lift::of(&correction.affines, amount * loudest, info);
         let lifted: f32 = bins.iter().map(|&(point, bin)| lift.at(point)[bin]).sum();
-        let strength = smoothstep(LIFTED_PROBES[0], LIFTED_PROBES[1], lifted);
+        let strength = smoothstep(LIFTED_PROBES[0], LIFTED_PROBES[1], lifted)
+            * smoothstep(LIGHT_CHANGES[1], LIGHT_CHANGES[0], motion.light_change.abs());
         self.has_past = strength > 0.0;
         let steady = retention(STEADY_SHARE, motion.elapsed.div_f32(amount.max(0.01))).min(MAX_SHARE);
         let first = steady.min(FIRST_SHARE);
