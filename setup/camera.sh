@@ -46,7 +46,7 @@ fill_camera_machine() {
 
 # boot ARG...: starts the machine, with more arguments for QEMU. It stops when its job ends.
 boot() {
-  timeout "${BOOT_SECONDS:-1800}" qemu-system-x86_64 -cpu max -m 3G -nic none -nographic -no-reboot \
+  timeout "${BOOT_SECONDS:-3600}" qemu-system-x86_64 -cpu max -m 3G -nic none -nographic -no-reboot \
     -kernel "$CACHE/camera/vmlinuz" -initrd "$CACHE/camera/initrd.cpio" \
     -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap "$@" </dev/null
 }

@@ -6,6 +6,7 @@ set -u
 export HOME=/run XDG_RUNTIME_DIR=/run GST_REGISTRY=/run/registry GST_REGISTRY_FORK=no DISPLAY=:0
 LOG=/run/log
 SMALL=video/x-raw,format=NV12,width=320,height=180
+SILENCE=120
 failures=0
 chmod go-w /run
 
@@ -21,8 +22,20 @@ check() {
   fi
 }
 
-# The limit only ends a pipeline that has stalled.
-plays() { timeout 120 gst-launch-1.0 -v "$@" >$LOG 2>&1; }
+# plays ARG...: the pipeline reaches its end. Under emulation a network takes seconds a frame, so the
+# limit is on silence, not on the whole run.
+plays() {
+  local player
+  gst-launch-1.0 -v "$@" >$LOG 2>&1 &
+  player=$!
+  while kill -0 $player 2>/dev/null; do
+    sleep 1
+    ((EPOCHSECONDS - $(stat -c %Y $LOG) < SILENCE)) && continue
+    echo "It stalled: nothing happened for $SILENCE seconds" >>$LOG
+    kill -KILL $player
+  done
+  wait $player
+}
 
 # opens WIDTHxHEIGHT@RATE SOURCE ARG...: the pipeline plays to its end, with its source in that mode.
 opens() {
@@ -42,8 +55,8 @@ opens_fluidly() {
     [ "$(sed -nE '/camera.GstPad:src: caps/ s/.*framerate=\(fraction\)([0-9]+).*/\1/p' $LOG | tail -n 1)" -ge 24 ]
 }
 
-# More frames than x264 holds back, and than the camera has buffers.
-never_stalls() { plays v4l2src num-buffers=70 "$@" ! x264enc ! fakesink; }
+# More frames than x264 holds back, and than the camera has buffers. `identity` logs each one.
+never_stalls() { plays v4l2src num-buffers=70 "$@" ! identity silent=false ! x264enc ! fakesink; }
 
 # wait_for COMMAND...
 wait_for() {
@@ -125,8 +138,13 @@ else
 fi
 
 start_pipewire
-# PipeWire takes the camera's first size, at a rate that the element asks for.
-check "pipewiresrc opens a fluid mode" opens_fluidly pipewiresrc ! wideportrait ! fakesink
-check "pipewiresrc grants a size that is asked for" opens $BEST pipewiresrc ! wideportrait ! video/x-raw,width=640,height=480 ! fakesink
+check "pipewiresrc opens the largest fluid mode" opens $BEST pipewiresrc ! wideportrait ! fakesink
+check "pipewiresrc does so for a GL element" opens $BEST pipewiresrc ! glupload ! glwideportrait ! fakesink
+check "pipewiresrc grants a size that is asked for" opens 640x360@40 pipewiresrc ! wideportrait ! video/x-raw,width=640,height=360 ! fakesink
+check "pipewiresrc grants a slow size" opens 1920x1080@5 pipewiresrc ! video/x-raw,width=1920 ! wideportrait ! fakesink
+check "pipewiresrc grants a rate that is asked for" opens 640x360@30 pipewiresrc ! video/x-raw,framerate=30/1 ! wideportrait ! fakesink
+check "pipewiresrc steers a camera that it names" opens $BEST pipewiresrc target-object=webcam ! wideportrait ! fakesink
+# PIPEWIRE_NODE may choose any camera, so the element does not look for its modes.
+PIPEWIRE_NODE=webcam check "pipewiresrc opens a fluid mode where the modes are not known" opens_fluidly pipewiresrc ! wideportrait ! fakesink
 
 if [ $failures = 0 ]; then echo "All checks passed"; else echo "$failures checks failed"; fi

@@ -11,7 +11,7 @@ pub const FLUID_RATE: Fraction = Fraction::new_raw(24000, 1001);
 pub struct Mode {
     width: i32,
     height: i32,
-    rate: Fraction,
+    pub rate: Fraction,
 }
 
 impl Mode {

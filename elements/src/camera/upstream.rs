@@ -10,29 +10,36 @@ use crate::topology::elements_before;
 /// The sizes and rates to ask for, best first. There are none if the source has no choice of modes, or
 /// if one of these elements that is nearer to it does the steering.
 pub fn ranking(sink: &gst::Pad, accepted: &gst::Caps) -> Vec<gst::Caps> {
-    let mut decoder_sink = None;
+    let (mut decoder_sink, mut pipewire_source) = (None, None);
     for (element, input) in elements_before(sink) {
         let Some(factory) = element.factory() else { continue };
         if factory.plugin_name().is_some_and(|name| name == "gridfx") {
             return Vec::new();
         } else if factory.name() == "pipewiresrc" {
-            return pipewire::ranking();
+            pipewire_source = Some(element);
         } else if factory.klass().contains("Decoder") {
             decoder_sink = input;
         }
     }
-    // A decoder passes sizes and rates upstream, and so an MJPEG camera can be steered through it.
-    let offered = match decoder_sink {
-        Some(pad) => {
-            let compressed = pad.peer_query_caps(Some(&pad.pad_template_caps()));
-            compressed.iter().map(mode::size_and_rate).collect()
-        }
+    let mut offered = match &decoder_sink {
+        Some(pad) => pad.peer_query_caps(Some(&pad.pad_template_caps())),
         None => sink.peer_query_caps(None),
     };
-    let mut modes = mode::modes(&offered, accepted);
-    if modes.len() < 2 {
-        return Vec::new();
+    if let Some(source) = &pipewire_source {
+        offered =
+            pipewire::camera_caps(source).map_or_else(gst::Caps::new_empty, |caps| caps.intersect(&offered));
     }
+    // A decoder passes sizes and rates upstream, and so an MJPEG camera can be steered through it.
+    if decoder_sink.is_some() {
+        offered = offered.iter().map(mode::size_and_rate).collect();
+    }
+    let mut modes = mode::modes(&offered, accepted);
     modes.sort_by_key(|mode| Reverse(mode.merit()));
-    modes.into_iter().map(mode::Mode::to_caps).collect()
+    if pipewire_source.is_some() {
+        pipewire::ranking(&modes, &offered)
+    } else if modes.len() < 2 {
+        Vec::new()
+    } else {
+        modes.into_iter().map(mode::Mode::to_caps).collect()
+    }
 }
