@@ -1,4 +1,4 @@
-"""Training batches: pictures to leave alone, and badly lit ones beside what they should become."""
+"""The scene network's batches: pictures to leave alone, and badly lit ones beside what they should become."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,8 +11,7 @@ from models.enhance import degradations
 from models.enhance.data import Pools
 from models.enhance.degradations import denoise_colour, expose, power, rectangles
 from models.enhance.fusion import fuse, metered, to_light, to_srgb
-from models.enhance.network import WORKING_SIDE
-from models.enhance.people import seat
+from models.enhance.scene import SCENE_SIDE
 from models.training.chance import sometimes, uniform
 from models.training.picture import blur, coordinates, luma, mean
 
@@ -25,18 +24,18 @@ def draw(pool: Tensor, count: int, weights: Tensor | None = None) -> Tensor:
     return pool[torch.multinomial(weights, count, replacement=True)] / 255
 
 
-def view(images: Tensor, size: Tensor, centre: Tensor, turn_chance: float = 0) -> Tensor:
-    """Resamples a window of each picture to the working size, mirrored half the time."""
-    across, down = coordinates(WORKING_SIDE, WORKING_SIDE, images.device)
-    across, down = across * uniform(images, -1, 1).sign(), down.expand(len(images), 1, -1, WORKING_SIDE)
+def view(images: Tensor, size: Tensor, centre: Tensor, side: int, turn_chance: float = 0) -> Tensor:
+    """Resamples a window of each picture to a square of `side` pixels, mirrored half the time."""
+    across, down = coordinates(side, side, images.device)
+    across, down = across * uniform(images, -1, 1).sign(), down.expand(len(images), 1, -1, side)
     across = across.expand_as(down)
     places = sometimes(turn_chance, torch.cat([down, across], 1), torch.cat([across, down], 1)) * size + centre
     return F.grid_sample(images, places.permute(0, 2, 3, 1), "bilinear", "border", align_corners=False)
 
 
-def crop(images: Tensor, smallest: float = 0.55) -> Tensor:
+def crop(images: Tensor, smallest: float = 0.55, side: int = SCENE_SIDE) -> Tensor:
     size = (uniform(images, smallest, 1) * uniform(images, 0.75, 1.2, 2)).clamp(max=1)
-    cropped = view(images, size, (1 - size) * uniform(images, -1, 1, 2), turn_chance=0.15)
+    cropped = view(images, size, (1 - size) * uniform(images, -1, 1, 2), side, turn_chance=0.15)
     return cropped.lerp(blur(cropped, 1), uniform(images, -1, 0.7)).clamp(0, 1)  # Sharpness must not betray the folder.
 
 
@@ -61,16 +60,6 @@ def well_exposed(pools: Pools, count: int) -> Tensor:
     return towards_level(photos, 0.3 * mean(photos) + 0.7 * MID_LEVEL)
 
 
-def people(pools: Pools, count: int) -> Pair:
-    sitters = draw(pools.sitters, count, pools.sitter_weights)
-    height = uniform(sitters, 0.7, 1.3)
-    width = height * uniform(sitters, 1, 1.8)  # A thumbnail squeezes a wide frame.
-    centre = torch.cat([width * uniform(sitters, -0.35, 0.35), (1 - height) * uniform(sitters, 0, 1)], 1)
-    sitters = view(sitters, torch.cat([width, height], 1), centre)
-    scenes, matte = seat(sitters, well_exposed(pools, count))
-    return (scenes * (uniform(scenes, 0.95, 1.08) + uniform(scenes, -0.03, 0.03, 3))).clamp(0, 1), matte
-
-
 def good_photos(pools: Pools, count: int) -> Pair:
     photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
     photos = towards_level(photos, mean(photos).clamp(min=0.28))
@@ -90,11 +79,6 @@ def graphics(pools: Pools, count: int) -> Pair:
     return slides, slides
 
 
-def good_people(pools: Pools, count: int) -> Pair:
-    scenes, _ = people(pools, count)
-    return scenes, scenes
-
-
 def rendered_pairs(pools: Pools, count: int) -> Pair:
     pairs = crop(draw(pools.pairs, count), smallest=0.45)
     order, saturation = torch.randperm(3), uniform(pairs, 0.6, 1.5)
@@ -110,7 +94,7 @@ def fused_pairs(pools: Pools, count: int) -> Pair:
     light = to_light(torch.cat([views, photos.lerp(mean(photos), uniform(photos, 0, 0.15))]))
     scenes = light / (1 - light * uniform(light, 0, 0.9))  # Gives back the highlights that a camera compressed.
     scenes = metered(scenes * degradations.uneven_light(to_srgb(light)).exp2())
-    highlights = luma(scenes)[..., ::4, ::4].flatten(1).quantile(0.95, 1).view(-1, 1, 1, 1)
+    highlights = luma(scenes)[..., ::2, ::2].flatten(1).quantile(0.95, 1).view(-1, 1, 1, 1)
     # A photo must end up dim, or it would be one of those that are to be left alone.
     ceiling = torch.cat([uniform(views, 0.4, 0.9), uniform(photos, 0.12, 0.35)])
     gain = (ceiling / highlights).clamp(max=1.15) * sometimes(0.3, uniform(scenes, -3, 0), 0).exp2()
@@ -136,12 +120,6 @@ def deep_shadows(pools: Pools, count: int) -> Pair:
     return sunk.lerp(good, power(luma(good), uniform(good, 4, 12))), good
 
 
-def dark_people(pools: Pools, count: int) -> Pair:
-    good, matte = people(pools, count)
-    backlight = matte * sometimes(0.25, uniform(good, -2, -0.5), 0)
-    return denoise_colour(expose(good, backlight - 0.9 - 4.5 * uniform(good, 0, 1) ** 1.8)), good
-
-
 def dark_sides(pools: Pools, count: int) -> Pair:
     good = well_exposed(pools, count)
     return expose(good, degradations.one_sided_light(good)), good
@@ -163,16 +141,14 @@ class Kind:
 
 
 KINDS = (
-    Kind(good_photos, 7, leave_alone=True),
-    Kind(low_key_photos, 2, leave_alone=True),
-    Kind(graphics, 2, leave_alone=True),
-    Kind(good_people, 2, leave_alone=True),
+    Kind(good_photos, 8, leave_alone=True),
+    Kind(low_key_photos, 3, leave_alone=True),
+    Kind(graphics, 1, leave_alone=True),
     Kind(rendered_pairs, 3),
     Kind(fused_pairs, 5),
-    Kind(bad_exposure, 5),
-    Kind(near_darkness, 3),
+    Kind(bad_exposure, 6),
+    Kind(near_darkness, 4),
     Kind(deep_shadows, 2),
-    Kind(dark_people, 2),
     Kind(dark_sides, 2),
     Kind(windows, 1),
 )
@@ -192,9 +168,8 @@ def make_batch(pools: Pools, scale: int) -> Batch:
     counts = [kind.share * scale for kind in KINDS]
     pairs = [kind.make(pools, count) for kind, count in zip(KINDS, counts, strict=True)]
     source, target = (torch.cat(side) for side in zip(*pairs, strict=True))
-    # Lamps, captions and black bars must not sway the exposure.
+    # Lamps and captions must not sway the exposure.
     patch = rectangles(source, 0.02, 0.2) * (uniform(source, 0, 1) < 0.25)
-    inside = degradations.outside_bars(source)
-    kept, painted = inside * (1 - patch), patch * (uniform(source, 0, 1) < 0.75)
+    kept, painted = 1 - patch, patch * (uniform(source, 0, 1) < 0.75)
     leave_alone = torch.tensor([kind.leave_alone for kind in KINDS]).repeat_interleave(torch.tensor(counts))
     return Batch(source * kept + painted, target * kept + painted, counts, leave_alone.to(source.device))

@@ -19,9 +19,9 @@ def any_exposure(image: Tensor) -> Tensor:
 def uneven_light(image: Tensor) -> Tensor:
     """Stops of uneven light: a smooth field, and backlight that follows the picture's own bright regions."""
     side = image.shape[2]
-    field = F.interpolate(torch.randn_like(image[:, :1, :3, :3]), side // 4, mode="bicubic")
+    field = F.interpolate(torch.randn_like(image[:, :1, :3, :3]), side // 2, mode="bicubic")
     tone = luma(image)
-    small = F.avg_pool2d(tone, 4)
+    small = F.avg_pool2d(tone, 2)
     local = blur(small, 3)
     variance = (blur(small * small, 3) - local * local).relu()
     slope = variance / (variance + 0.01)  # A guided filter, which keeps halos out of the pairs.
@@ -82,15 +82,6 @@ def rectangles(like: Tensor, smallest: float, largest: float) -> Tensor:
     """One mask a picture, with sides between these shares of the frame's."""
     across, down = (
         (axis - uniform(like, -1, 1)).abs() < uniform(like, smallest, largest)
-        for axis in coordinates(like.shape[2], like.shape[3], like.device)
-    )
-    return (across & down).to(like.dtype)
-
-
-def outside_bars(like: Tensor) -> Tensor:
-    """A mask that is 0 on the black bars that some pictures are given."""
-    across, down = (
-        axis.abs() < sometimes(0.05, uniform(like, 0.55, 0.95), 2)
         for axis in coordinates(like.shape[2], like.shape[3], like.device)
     )
     return (across & down).to(like.dtype)

@@ -12,8 +12,9 @@ from torch import Tensor
 from models.enhance.batches import Pair, draw, view
 from models.enhance.cube import read_cube
 from models.enhance.degradations import power
+from models.enhance.look import STRIDE, WORKING_SIDE
 from models.enhance.losses import sampled
-from models.enhance.network import THUMBNAIL_SIDE, WORKING_SIDE
+from models.enhance.network import THUMBNAIL_SIDE
 from models.training.chance import sometimes, uniform
 from models.training.images import InputError, Pixels, read_image, resize, stack, to_pixels
 from models.training.picture import luma
@@ -102,7 +103,7 @@ def split(count: int) -> tuple[list[int], list[int]]:
 
 def window(images: Tensor, smallest: float) -> Tensor:
     size = uniform(images, smallest, 1, 2)
-    return view(images, size, (1 - size) * uniform(images, -1, 1, 2), turn_chance=0.25)
+    return view(images, size, (1 - size) * uniform(images, -1, 1, 2), WORKING_SIDE, turn_chance=0.25)
 
 
 class PairsLesson:
@@ -115,7 +116,7 @@ class PairsLesson:
 
     def batch(self, size: int) -> Pair:
         before, after = window(draw(self.pool, size), smallest=0.96).chunk(2, 1)  # Wide, so a vignette stays in place.
-        return before, sampled(after)
+        return before, sampled(after, STRIDE)
 
 
 def colour_fields(count: int) -> Tensor:
@@ -151,4 +152,4 @@ class LutLesson:
     def batch(self, size: int) -> Pair:
         photos = window(draw(self.pool, size - size // 4), smallest=0.4)
         before = torch.cat([sometimes(0.7, recolour(photos), photos), colour_fields(size // 4)])
-        return before, self.lut.apply(sampled(before))
+        return before, self.lut.apply(sampled(before, STRIDE))

@@ -1,12 +1,17 @@
-"""The network that learns a user's look. It has the built-in model's tensors, but is free to tint and to lift black."""
+"""The network that learns a user's look. It reads `image` alone, and is free to tint and to lift black."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from models.enhance.network import CELLS, LEVELS, THUMBNAIL_SIDE, WORKING_SIDE, HdrNet
+from models.enhance.curves import CELLS, LEVELS
+from models.enhance.network import THUMBNAIL_SIDE
+from models.enhance.scene import SceneNet
 from models.training.picture import coordinates, luma, mean
 
+WORKING_SIDE = THUMBNAIL_SIDE // 2
+STRIDE = 4
+"""A look is judged on one pixel in this many, each way."""
 HIDDEN = 64
 COLOUR_FEATURES = 9
 SCENE_FEATURES = 6
@@ -51,11 +56,11 @@ def scene_features(image: Tensor, correction: Tensor) -> Tensor:
 class LookNet(nn.Module):
     """One small perceptron, shared by every cell and level, turns the colours found there into an affine.
 
-    With so few weights it learns from a handful of pictures. Given the built-in model, which stays frozen, it also
+    With so few weights it learns from a handful of pictures. Given the built-in scene network, which stays frozen, it also
     reads the scene and takes as much of that model's correction as suits the look. A LUT needs neither.
     """
 
-    def __init__(self, built_in: HdrNet | None) -> None:
+    def __init__(self, built_in: SceneNet | None) -> None:
         super().__init__()
         self.built_in = built_in.requires_grad_(False).eval() if built_in else None
         inputs = COLOUR_FEATURES + (SCENE_FEATURES if built_in else 0)
@@ -77,7 +82,7 @@ class LookNet(nn.Module):
         identity = torch.eye(3, 4)
         if self.built_in is None or self.exposure is None:
             return identity + self.change(self.hidden(colour_features(image)))
-        correction = self.built_in.predict(image)
+        correction = self.built_in.grid(image)
         hidden = self.hidden(torch.cat([colour_features(image), scene_features(image, correction)], 4))
         share, log_gain = (0.25 * self.exposure(hidden))[..., None].chunk(2, 4)
         grid: Tensor = (identity + share * (correction - identity) + self.change(hidden)) * log_gain.clamp(-3, 3).exp()

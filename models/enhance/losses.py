@@ -1,12 +1,13 @@
-"""What training asks of a grid."""
+"""What training asks of the scene network."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from models.enhance.batches import Batch
+from models.enhance.curves import gains, to_affines
 from models.enhance.degradations import record, rectangles
-from models.enhance.network import HdrNet
+from models.enhance.scene import SceneNet
 from models.enhance.slice import slice_unclamped
 from models.training.chance import sometimes, uniform
 from models.training.device import mixed_precision
@@ -15,18 +16,20 @@ from models.training.picture import luma
 BLUNDER_WEIGHT = 3.0
 """Of the squared error. Where a picture may or may not be badly lit, it makes half a correction the best bet."""
 COLOURFULNESS_WEIGHT = 0.65
-ROUGHNESS_WEIGHT = 0.03
-REVERSAL_WEIGHT = 0.3
+UNEVENNESS_WEIGHT = 0.15
+KINK_WEIGHT = 0.1
+CLIPPING_WEIGHT = 0.3
+WHITE_WEIGHT = 0.01
 STEADINESS_WEIGHT = 0.5
 TWIN_SHARE = 6
 """One picture in this many is seen a second time, after a pan and perhaps with a lamp switched on."""
-STRIDE = 4
+STRIDE = 2
 LARGEST_GRAIN = 3 / 255
 
 
-def sampled(image: Tensor) -> Tensor:
-    """One pixel in sixteen, which is plenty to judge a grid by."""
-    return image[..., STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE].contiguous()
+def sampled(image: Tensor, stride: int = STRIDE) -> Tensor:
+    """A few of the pixels, which are plenty to judge a grid by."""
+    return image[..., stride // 2 :: stride, stride // 2 :: stride].contiguous()
 
 
 def rms(difference: Tensor) -> Tensor:
@@ -40,39 +43,33 @@ def softly_clamped(image: Tensor) -> Tensor:
 
 def colourfulness(image: Tensor) -> Tensor:
     """Pixel error alone prefers too little colour wherever it is unsure. Pooled, so that noise does not count."""
-    return rms(F.avg_pool2d(image - luma(image), 4))
+    return rms(F.avg_pool2d(image - luma(image), 2))
 
 
-def roughness(grid: Tensor) -> Tensor:
-    """Change between neighbouring cells, which shows as halos across space and as banding across levels."""
-    unit = grid / grid.detach().abs().amax((1, 2, 3, 4, 5), keepdim=True).clamp(min=1)
-    down, across, bend = (unit.diff(order, axis).square().mean() for order, axis in ((1, 1), (1, 2), (2, 3)))
-    return 12 * (down + across + 0.05 * bend)  # A dark frame needs a curve that bends hard.
+def unevenness(curves: Tensor) -> Tensor:
+    """Change between neighbouring cells, which shows as halos."""
+    return sum((curves.diff(1, axis).square().mean() for axis in (1, 2)), curves.new_zeros(()))
 
 
-def reversal(grid: Tensor) -> Tensor:
-    """How far each cell's curve for greys falls below its own earlier peak, which would show as solarised light."""
-    steps = 4 * (grid.shape[3] - 1) + 1
-    green = grid[..., 1, :].flatten(1, 2)
-    slope, offset = (
-        F.interpolate(part, steps, mode="linear", align_corners=True) for part in (green[..., :3].sum(3), green[..., 3])
-    )
-    curve = softly_clamped(slope * torch.linspace(0, 1, steps, device=grid.device) + offset)
-    return (curve.cummax(2).values - curve).mean()
+def kinks(curves: Tensor) -> Tensor:
+    """Places where a curve steepens. They show as bands, at levels that few pixels of a thumbnail have."""
+    return curves.diff(2).relu().mean()
 
 
 def panned(image: Tensor, pixels: int) -> Tensor:
     return F.pad(image, (0, pixels, 0, 0), "reflect")[..., pixels:]
 
 
-def training_loss(network: HdrNet, batch: Batch) -> Tensor:
+def scene_loss(network: SceneNet, batch: Batch) -> Tensor:
     seen = record(batch.source)
     twins = torch.multinomial(1.1 - batch.leave_alone.float(), len(seen) // TWIN_SHARE)
-    pan = int(torch.randint(1, 4, ()))
-    lamps = sometimes(0.6, rectangles(seen[twins], 0.04, 0.15), 0)
-    seen_later = panned(seen[twins], STRIDE * pan).lerp(uniform(lamps, 0.85, 1, 3), lamps)
+    pan = int(torch.randint(1, 3, ()))
+    lamps = sometimes(0.7, rectangles(seen[twins], 0.04, 0.15), 0)
+    lamp_colours = sometimes(0.6, uniform(lamps, 0.85, 1, 3), uniform(lamps, 0, 1, 3))
+    seen_later = panned(seen[twins], STRIDE * pan).lerp(lamp_colours, lamps)
     with mixed_precision(seen.device):
-        grids = network.predict(torch.cat([seen, seen_later]))
+        curves, saturation = network(torch.cat([seen, seen_later]))
+    grids = to_affines(curves, gains(curves) * saturation)
     source, target = sampled(batch.source), sampled(batch.target)
     # The frame is noisier than its thumbnail. Codec damage is left out, or the grid would dull colour to hide it.
     grain = uniform(source, 0, LARGEST_GRAIN) * ~batch.leave_alone.view(-1, 1, 1, 1)
@@ -84,7 +81,16 @@ def training_loss(network: HdrNet, batch: Batch) -> Tensor:
     return (
         (error + BLUNDER_WEIGHT * (1 + batch.leave_alone) * error.square()).mean()
         + COLOURFULNESS_WEIGHT * (colourfulness(result) - colourfulness(target)).abs().mean()
-        + ROUGHNESS_WEIGHT * roughness(grids)
-        + REVERSAL_WEIGHT * reversal(grids)
+        + CLIPPING_WEIGHT * (result - source.clamp(min=0.94)).relu().mean()
+        + UNEVENNESS_WEIGHT * unevenness(curves)
+        + KINK_WEIGHT * kinks(curves)
+        + WHITE_WEIGHT * (curves[..., -1] - 1).abs().mean()
         + STEADINESS_WEIGHT * rms(flicker).mean()
     )
+
+
+def meter_loss(readings: Tensor, truth: Tensor) -> Tensor:
+    """Absolute errors, so that a doubtful face gets the likelier answer and not a blend. Harm counts double."""
+    errors = F.smooth_l1_loss(readings, truth, reduction="none", beta=0.01)
+    well_lit = truth[:, :1].abs() < 0.04
+    return (errors[:, :1] * (1 + well_lit)).mean() + (errors[:, 1:] * torch.tensor([3, 2, 2, 1, 1])).sum(1).mean()

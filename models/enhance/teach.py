@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 
 from models.enhance.lessons import Lesson, LutLesson, PairsLesson
-from models.enhance.look import LookNet
-from models.enhance.losses import rms, roughness, sampled, softly_clamped
+from models.enhance.look import STRIDE, LookNet
+from models.enhance.losses import rms, sampled, softly_clamped
 from models.enhance.network import THUMBNAIL_SIDE, HdrNet
 from models.enhance.sheet import contact_sheet, enhance, psnr
 from models.enhance.slice import slice_unclamped
@@ -61,11 +61,18 @@ def check_free(path: Path) -> None:
         raise InputError(f"{path.parent}: cannot be written to; choose another folder with --out")
 
 
+def roughness(grid: Tensor) -> Tensor:
+    """Change between neighbouring cells, which shows as halos across space and as banding across levels."""
+    unit = grid / grid.detach().abs().amax((1, 2, 3, 4, 5), keepdim=True).clamp(min=1)
+    down, across, bend = (unit.diff(order, axis).square().mean() for order, axis in ((1, 1), (1, 2), (2, 3)))
+    return 12 * (down + across + 0.05 * bend)  # A dark frame needs a curve that bends hard.
+
+
 def learn(network: LookNet, lesson: Lesson, steps: int) -> None:
     def next_loss() -> Tensor:
         before, after = lesson.batch(BATCH_SIZE)
         grid = network.predict(before)
-        result = softly_clamped(slice_unclamped(grid, sampled(before)))
+        result = softly_clamped(slice_unclamped(grid, sampled(before, STRIDE)))
         return rms(result - after).mean() + ROUGHNESS_WEIGHT * roughness(grid)
 
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -85,7 +92,7 @@ def teach(arguments: argparse.Namespace) -> None:
     else:
         built_in = HdrNet()
         load_weights(built_in, BUILT_IN_WEIGHTS)
-        lesson, network = PairsLesson(arguments.pairs), LookNet(built_in)
+        lesson, network = PairsLesson(arguments.pairs), LookNet(built_in.scene)
     learn(network, lesson, arguments.steps)
 
     examples = lesson.examples
