@@ -9,13 +9,15 @@ from torch import Tensor
 
 from models.enhance import degradations
 from models.enhance.data import Pools
-from models.enhance.degradations import denoise_colour, expose, power, rectangles
+from models.enhance.degradations import expose, power, rectangles, starved
 from models.enhance.fusion import fuse, metered, to_light, to_srgb
 from models.enhance.scene import SCENE_SIDE
 from models.training.chance import sometimes, uniform
 from models.training.picture import blur, coordinates, luma, mean
 
-MID_LEVEL = 0.46
+MID_LEVEL = 0.485
+NIGHT_LEVEL = 0.45
+"""The darkest pictures are lifted less, since they are the noisiest."""
 Pair = tuple[Tensor, Tensor]
 
 
@@ -54,22 +56,36 @@ def towards_level(image: Tensor, wanted: Tensor) -> Tensor:
     return image
 
 
-def well_exposed(pools: Pools, count: int) -> Tensor:
+def well_exposed(pools: Pools, count: int, level: float = MID_LEVEL) -> Tensor:
     """A dark frame does not say how bright its original was, so targets move towards one level."""
     photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
-    return towards_level(photos, 0.3 * mean(photos) + 0.7 * MID_LEVEL)
+    return towards_level(photos, 0.3 * mean(photos) + 0.7 * level)
+
+
+def softened(image: Tensor, most: float) -> Tensor:
+    """With open shadows and gentle highlights. A lift that keeps all of a dark frame's contrast looks harsh."""
+    return image.lerp(mean(image), uniform(image, 0, most))
+
+
+def graded(image: Tensor) -> Tensor:
+    """The deep blacks and warm or cool light that film and colourists give."""
+    black = uniform(image, 0, 0.07)
+    steep = ((image - black) / (1 - black)).relu()
+    steep = steep.lerp(steep * steep * (3 - 2 * steep), uniform(image, 0, 0.5))
+    return sometimes(0.5, (steep * uniform(image, 0.85, 1.08, 3)).clamp(max=1), image)
 
 
 def good_photos(pools: Pools, count: int) -> Pair:
-    photos = restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45))
+    photos = graded(restyle(crop(draw(pools.photos, count, pools.well_lit_weights), smallest=0.45)))
     photos = towards_level(photos, mean(photos).clamp(min=0.28))
     return photos, photos
 
 
 def low_key_photos(pools: Pools, count: int) -> Pair:
     photos = restyle(crop(draw(pools.photos, count, pools.low_key_weights), smallest=0.75))
+    photos = graded(sometimes(0.3, power(well_exposed(pools, count), uniform(photos, 1.4, 1.9)), photos))
     photos = photos * (0.7 / photos.amax((1, 2, 3), keepdim=True)).clamp(1, 3)
-    photos = towards_level(photos, mean(photos).clamp(min=0.24))  # Any darker, and it would pass for bad light.
+    photos = towards_level(photos, mean(photos).clamp(min=0.235))  # Any darker, and it would pass for bad light.
     return photos, photos
 
 
@@ -104,13 +120,14 @@ def fused_pairs(pools: Pools, count: int) -> Pair:
 def bad_exposure(pools: Pools, count: int) -> Pair:
     good = well_exposed(pools, count)
     bad = expose(good, degradations.any_exposure(good) + degradations.uneven_light(good))
-    bad = power(bad, sometimes(0.5, uniform(bad, -0.15, 0.25), 0).exp())
-    return sometimes(0.04, degradations.haze(good), denoise_colour(bad)), good
+    bad = power(bad, sometimes(0.5, uniform(bad, -0.1, 0.3), 0).exp())
+    return sometimes(0.04, degradations.haze(good), starved(bad)), softened(good, 0.12)
 
 
 def near_darkness(pools: Pools, count: int) -> Pair:
-    good = well_exposed(pools, count)
-    return denoise_colour(expose(good, uniform(good, -7.5, -4.5))), good
+    good = well_exposed(pools, count, NIGHT_LEVEL)
+    steep = power(good, uniform(good, 1, 1.4))
+    return starved(expose(steep, uniform(good, -7.3, -4))), softened(good, 0.25)
 
 
 def deep_shadows(pools: Pools, count: int) -> Pair:
@@ -141,15 +158,15 @@ class Kind:
 
 
 KINDS = (
-    Kind(good_photos, 8, leave_alone=True),
-    Kind(low_key_photos, 3, leave_alone=True),
+    Kind(good_photos, 7, leave_alone=True),
+    Kind(low_key_photos, 4, leave_alone=True),
     Kind(graphics, 1, leave_alone=True),
-    Kind(rendered_pairs, 3),
+    Kind(rendered_pairs, 2),
     Kind(fused_pairs, 5),
     Kind(bad_exposure, 6),
-    Kind(near_darkness, 4),
+    Kind(near_darkness, 5),
     Kind(deep_shadows, 2),
-    Kind(dark_sides, 2),
+    Kind(dark_sides, 1),
     Kind(windows, 1),
 )
 

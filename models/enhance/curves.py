@@ -43,10 +43,14 @@ def gains(curve: Tensor) -> Tensor:
     return curve @ TO_GAINS.to(curve.device)
 
 
+def to_terms(curve: Tensor, chroma_gains: Tensor) -> Tensor:
+    """For each level, the weights of BASIS: a slope and an offset for luma, and a gain for chroma."""
+    return torch.stack([curve @ TO_SLOPES.to(curve.device), curve @ TO_OFFSETS.to(curve.device), chroma_gains], 4)
+
+
 def to_affines(curve: Tensor, chroma_gains: Tensor) -> Tensor:
     """For each level, the 3 x 4 affine that takes luma along the curve and scales chroma. Grey stays grey."""
-    parts = [curve @ TO_SLOPES.to(curve.device), curve @ TO_OFFSETS.to(curve.device), chroma_gains]
-    return (torch.stack(parts, -1) @ BASIS.to(curve.device)).reshape(*chroma_gains.shape, 3, 4)
+    return (to_terms(curve, chroma_gains).flatten(0, 3) @ BASIS.to(curve.device)).reshape(*chroma_gains.shape, 3, 4)
 
 
 def shoulder(tone: Tensor, gain: Tensor) -> Tensor:
@@ -60,4 +64,4 @@ def gain_between(tone: Tensor, wanted: Tensor) -> Tensor:
 
 
 def ramp(value: Tensor, zero_at: float, one_at: float) -> Tensor:
-    return ((value - zero_at) / (one_at - zero_at)).clamp(0, 1)
+    return ((value - zero_at) * (1 / (one_at - zero_at))).clamp(0, 1)

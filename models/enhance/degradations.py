@@ -53,10 +53,13 @@ def power(image: Tensor, exponent: Tensor | float) -> Tensor:
     return (image.clamp(min=1e-9).log() * exponent).exp()
 
 
-def denoise_colour(image: Tensor) -> Tensor:
-    """Cameras and codecs drain the colour from dark frames along with their noise."""
+def starved(image: Tensor) -> Tensor:
+    """Short of light, a camera drains colour along with its noise, and misjudges white and each channel's black."""
     darkness = (1 - mean(image) / 0.2).relu()
-    return image.lerp(luma(image), darkness * uniform(image, 0, 0.35))
+    drained = image.lerp(luma(image), darkness * uniform(image, 0, 0.3))
+    return (
+        drained * (1 + darkness * uniform(image, -0.1, 0.1, 3)) + darkness * uniform(image, -1.5, 1, 3) / 255
+    ).relu()
 
 
 def haze(image: Tensor) -> Tensor:

@@ -56,8 +56,8 @@ def scene_features(image: Tensor, correction: Tensor) -> Tensor:
 class LookNet(nn.Module):
     """One small perceptron, shared by every cell and level, turns the colours found there into an affine.
 
-    With so few weights it learns from a handful of pictures. Given the built-in scene network, which stays frozen, it also
-    reads the scene and takes as much of that model's correction as suits the look. A LUT needs neither.
+    With so few weights it learns from a handful of pictures. Given the scene network, which stays frozen, it also
+    reads the scene and takes as much of that network's correction as suits the look. A LUT needs neither.
     """
 
     def __init__(self, built_in: SceneNet | None) -> None:

@@ -15,7 +15,7 @@ from models.training.picture import luma
 
 BLUNDER_WEIGHT = 3.0
 """Of the squared error. Where a picture may or may not be badly lit, it makes half a correction the best bet."""
-COLOURFULNESS_WEIGHT = 0.65
+COLOURFULNESS_WEIGHT = 0.4
 UNEVENNESS_WEIGHT = 0.15
 KINK_WEIGHT = 0.1
 CLIPPING_WEIGHT = 0.3
@@ -24,7 +24,7 @@ STEADINESS_WEIGHT = 0.5
 TWIN_SHARE = 6
 """One picture in this many is seen a second time, after a pan and perhaps with a lamp switched on."""
 STRIDE = 2
-LARGEST_GRAIN = 3 / 255
+LARGEST_GRAIN = 2.5 / 255
 
 
 def sampled(image: Tensor, stride: int = STRIDE) -> Tensor:
@@ -78,8 +78,8 @@ def scene_loss(network: SceneNet, batch: Batch) -> Tensor:
     result, later = results[: len(seen)], results[len(seen) :]
     error = rms(result - target)
     flicker = ((later - panned(result[twins], pan)) * (1 - sampled(lamps)))[..., :-pan]
-    return (
-        (error + BLUNDER_WEIGHT * (1 + batch.leave_alone) * error.square()).mean()
+    loss: Tensor = (
+        (error + BLUNDER_WEIGHT * (1 + 2 * batch.leave_alone) * error.square()).mean()
         + COLOURFULNESS_WEIGHT * (colourfulness(result) - colourfulness(target)).abs().mean()
         + CLIPPING_WEIGHT * (result - source.clamp(min=0.94)).relu().mean()
         + UNEVENNESS_WEIGHT * unevenness(curves)
@@ -87,6 +87,7 @@ def scene_loss(network: SceneNet, batch: Batch) -> Tensor:
         + WHITE_WEIGHT * (curves[..., -1] - 1).abs().mean()
         + STEADINESS_WEIGHT * rms(flicker).mean()
     )
+    return loss
 
 
 def meter_loss(readings: Tensor, truth: Tensor) -> Tensor:

@@ -1,14 +1,8 @@
-"""A small network that reads statistics of a picture, and the histograms that it reads."""
+"""A small network that reads statistics of a picture."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-
-
-def share_above(plane: Tensor, knots: Tensor, weights: Tensor) -> Tensor:
-    """A soft cumulative histogram. `weights` is [picture][pixel][region], and the result [picture][knot][region]."""
-    widths = torch.cat([knots[1:2] - knots[:1], knots[1:] - knots[:-1]])[:, None]
-    return ((plane.flatten(2) - (knots[:, None] - widths / 2)) * (1 / widths)).clamp(0, 1) @ weights
 
 
 class Perceptron(nn.Module):
@@ -30,7 +24,7 @@ class Perceptron(nn.Module):
     def forward(self, statistics: Tensor) -> Tensor:
         standard = ((statistics - self.centre) * self.scale).clamp(-5, 5)
         # The noise keeps it from leaning on fine differences, which real footage would not share.
-        hidden = self.first(standard + 0.1 * torch.randn_like(standard) if self.training else standard)
+        hidden = self.first(standard + 0.25 * torch.randn_like(standard) if self.training else standard)
         for block in self.blocks:
             hidden = hidden + block(F.silu(hidden))
         outputs: Tensor = self.last(F.silu(hidden))

@@ -5,7 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from models.enhance.curves import CELLS, LEVELS, gains, to_affines
-from models.training.picture import coordinates, luma, mean
+from models.enhance.measures import histogram, peak_of, tone_of
+from models.training.picture import coordinates, mean
 
 SCENE_SIDE = 64
 SCENE_CELLS = SCENE_SIDE // 8
@@ -38,7 +39,7 @@ class SceneNet(nn.Module):
     Whatever the weights, each cell's curve starts at black and never falls, and no hue turns.
     """
 
-    knots: Tensor
+    edges: Tensor
     pixel_weights: Tensor
     cell_weights: Tensor
     running_sum: Tensor
@@ -58,7 +59,7 @@ class SceneNet(nn.Module):
         self.head = nn.Linear(FEATURES, OUTPUTS)
         for parameter in (*self.head.parameters(), *self.overall[-1].parameters()):
             nn.init.zeros_(parameter)
-        self.register_buffer("knots", torch.arange(HISTOGRAM_BINS).view(-1, 1, 1).float(), persistent=False)
+        self.register_buffer("edges", torch.linspace(0, 1, HISTOGRAM_BINS + 1), persistent=False)
         self.register_buffer("pixel_weights", metering_weights(SCENE_SIDE), persistent=False)
         self.register_buffer("cell_weights", metering_weights(SCENE_CELLS), persistent=False)
         self.register_buffer("running_sum", torch.ones(2 * STEPS, 2 * STEPS + 1).triu(1), persistent=False)
@@ -66,8 +67,7 @@ class SceneNet(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """From pictures of SCENE_SIDE pixels: each of its own cells' curve, and saturation at each level."""
         level = mean(image * self.pixel_weights)
-        tones = torch.cat([luma(image), image.amax(1, keepdim=True)], 1)[:, :, None].sqrt()
-        above = (HISTOGRAM_BINS * tones - self.knots).clamp(0, 1)
+        weights = self.pixel_weights[None, None] / SCENE_SIDE**2
         planes = torch.cat([2 * image - 1, (image / (level + 0.01) + 0.1).log()], 1)
         low = self.low(planes.contiguous(memory_format=torch.channels_last) if self.training else planes)
         scene = self.scene(low * self.cell_weights).float().mean((2, 3))
@@ -75,7 +75,8 @@ class SceneNet(nn.Module):
         scene = scene * F.dropout(torch.ones_like(scene[0]), 0.2) if self.training else scene
         local = self.local(low).float().permute(0, 2, 3, 1)
         with torch.autocast(image.device.type, enabled=False):  # Rounding here would shift the whole frame.
-            histograms = above.flatten(3).flatten(1, 2) @ (self.pixel_weights.flatten() / SCENE_SIDE**2)
+            tones = (tone_of(image).sqrt(), peak_of(image).sqrt())
+            histograms = torch.cat([histogram(tone, self.edges, weights) for tone in tones], 1).flatten(1)
             overall = self.overall(torch.cat([scene, 2 * histograms - 1, (level + 0.01).log().flatten(1) + 1], 1))
             strength, common, context = overall[:, None, None].split([1, OUTPUTS, FEATURES], 3)
             outputs = strength.sigmoid() * (common + self.head(F.relu(local + context)))

@@ -72,7 +72,7 @@ def in_white_light(canvases: Tensor) -> Tensor:
 def with_torso(canvases: Tensor, in_studio: bool) -> Tensor:
     """Turns the last two planes into what is kept of the person, and a torso that is to be dressed."""
     across, down = (axis * CANVAS_FACES / 2 for axis in coordinates(CANVAS, CANVAS))
-    colours, matte, reach = canvases.split([3, 1, 1], 1)
+    colours, matte, reach = torch.split(canvases, [3, 1, 1], 1)
     person = ramp(matte, 0.45, 0.8) * ramp(across.abs(), 1.7, 1.5)
     torso = ramp((across / 1.35).hypot((down.clamp(max=1.5) - 1.5) / 0.88), 1, 0.95).expand_as(person)
     if in_studio:  # All wear the same white shirt.

@@ -11,13 +11,13 @@ SKIN_TINT = torch.tensor([0.25, -0.14]).view(1, 2, 1, 1)
 
 def tint(colour: Tensor) -> Tensor:
     """Log red over green and blue over green, which exposure does not change."""
-    red, green, blue = (colour + 0.5 / 255).log().split(1, 1)
+    red, green, blue = (colour + 0.5 / 255).log().chunk(3, 1)
     return torch.cat([red - green, blue - green], 1)
 
 
 def tint_gains(change: Tensor) -> Tensor:
     """The gains of red, green and blue that add `change` to a tint, and keep the luma of grey."""
-    red, blue = change.exp().split(1, 1)
+    red, blue = change.exp().chunk(2, 1)
     colour = torch.cat([red, torch.ones_like(red), blue], 1)
     return colour / luma(colour)
 

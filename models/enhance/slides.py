@@ -33,7 +33,7 @@ def draw_slide(random: np.random.Generator) -> Pixels:
     slide = np.ascontiguousarray(np.broadcast_to((paper * shading).astype(np.uint8), (HEIGHT, WIDTH, 3)))
     for _ in range(random.choice([0, 0, 1, 2, 4, 7])):
         left, top = int(random.integers(-100, WIDTH)), int(random.integers(-60, HEIGHT))
-        width, height = int(random.integers(20, 640)), int(random.choice([12, random.integers(20, 360)]))
+        width, height = int(random.integers(20, 640)), int(random.choice([12, int(random.integers(20, 360))]))
         panel = random.uniform(0, 255, 3) if random.random() < 0.35 else paper + random.uniform(-20, 25)
         colour, thickness = panel.clip(0, 255).tolist(), int(random.choice([-1, -1, -1, 1, 2]))
         if random.random() < 0.2:
@@ -44,5 +44,5 @@ def draw_slide(random: np.random.Generator) -> Pixels:
     inks = (brightest * random.uniform(random.choice([0.4, 0.9]), 1, (random.integers(1, 5), 3))).tolist()
     for _ in range(random.choice([1, 1, 2, 3])):
         size = float(np.exp(random.uniform(-1.5, 0.6)))
-        write(slide, random, inks, int(random.integers(1, 2 + 9 / size)), size)
+        write(slide, random, inks, int(random.integers(1, int(2 + 9 / size))), size)
     return slide

@@ -34,7 +34,7 @@ from models.training.loop import Schedule, fit
 from models.training.optimizers import muon_and_adamw
 from models.training.split import Part
 
-STEPS = 10_000
+STEPS = 12_000
 CPU = torch.device("cpu")
 Examples = tuple[Tensor, Tensor]
 """Statistics of pictures, and what should be read from them."""
@@ -62,12 +62,14 @@ def meter_examples(arguments: argparse.Namespace, part: Part, batches: int) -> E
 
     def batch() -> Examples:
         thumbnails, faces, people, truth = make_scenes(pools, sitters, 32)
-        return meter.statistics(thumbnails, faces, people), truth
+        return meter.statistics(thumbnails, faces, people, meter.face_level(thumbnails, faces)), truth
 
     return gathered(batch, batches, arguments.seed)
 
 
-def learn(network: Perceptron, examples: Examples, loss: Callable[[Tensor, Tensor], Tensor], schedule: Schedule) -> None:
+def learn(
+    network: Perceptron, examples: Examples, loss: Callable[[Tensor, Tensor], Tensor], schedule: Schedule
+) -> None:
     statistics, answers = examples
 
     def next_loss() -> Tensor:
@@ -75,7 +77,7 @@ def learn(network: Perceptron, examples: Examples, loss: Callable[[Tensor, Tenso
         return loss(network(statistics[chosen]), answers[chosen])
 
     network.standardise(statistics)
-    fit(network, [torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.1)], next_loss, schedule)
+    fit(network, [torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.2)], next_loss, schedule)
 
 
 @torch.no_grad()
@@ -98,7 +100,12 @@ def print_scores(network: HdrNet, arguments: argparse.Namespace) -> None:
 
 def export(network: HdrNet) -> bytes:
     plane = torch.zeros(1, 1, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
-    inputs = {"image": plane.repeat(1, 3, 1, 1), "faces": plane, "people": plane.clone(), "white_balance": torch.ones(1)}
+    inputs = {
+        "image": plane.repeat(1, 3, 1, 1),
+        "faces": plane,
+        "people": plane.clone(),
+        "white_balance": torch.ones(1),
+    }
     return named_to_onnx(network, inputs, ["grid"])
 
 
@@ -118,16 +125,6 @@ def train(arguments: argparse.Namespace) -> None:
     part: Part = "fitted" if arguments.hold_out else "all"
     arguments.out.mkdir(parents=True, exist_ok=True)
 
-    for name, perceptron, make, loss, batches, schedule in (
-        ("meter", network.meter, meter_examples, meter_loss, steps // 8, Schedule(steps, seed)),
-        ("gate", network.gate, gate_examples, F.binary_cross_entropy_with_logits, steps // 25, Schedule(steps // 3, seed)),
-    ):
-        path = arguments.out / f"{name}.pt"
-        if not path.exists():
-            learn(perceptron, make(arguments, part, 1 + batches), loss, schedule)
-            save_weights(perceptron, path)
-        load_weights(perceptron, path)
-
     scene = network.scene.to(device := choose_device(arguments.device))
     pools = Pools(arguments.data, part, device)
     fit(
@@ -137,6 +134,24 @@ def train(arguments: argparse.Namespace) -> None:
         Schedule(steps, seed),
         arguments.out / "checkpoint.pt",
     )
+
+    for name, perceptron, make, loss, batches, schedule in (
+        ("meter", network.meter, meter_examples, meter_loss, steps // 8, Schedule(steps * 2 // 3, seed)),
+        (
+            "gate",
+            network.gate,
+            gate_examples,
+            F.binary_cross_entropy_with_logits,
+            steps // 30,
+            Schedule(steps // 4, seed),
+        ),
+    ):
+        path = arguments.out / f"{name}.pt"
+        if not path.exists():
+            learn(perceptron, make(arguments, part, 1 + batches), loss, schedule)
+            save_weights(perceptron, path)
+        load_weights(perceptron, path)
+
     network.cpu().eval()
     save_weights(network, arguments.out / "enhance.pt")
     with replacing(arguments.out / "enhance.onnx") as scratch:

@@ -1,4 +1,5 @@
 import copy
+import sys
 
 import cv2
 import numpy as np
@@ -6,11 +7,17 @@ import pytest
 import skimage.data
 import torch
 
+from models.enhance import train
 from models.enhance.batches import make_batch
+from models.enhance.curves import GREYS, gains, shoulder, to_affines
 from models.enhance.data import Pools
+from models.enhance.faces import face_map
 from models.enhance.fusion import blend, fuse, metered, to_light
-from models.enhance.losses import training_loss
-from models.enhance.network import HdrNet
+from models.enhance.losses import scene_loss
+from models.enhance.meter import face_level
+from models.enhance.scene import SceneNet
+from models.enhance.slice import slice_grid
+from models.portrait.faces import MATTE_SIDE, placing
 from models.training.images import InputError, resize, stack
 from models.training.loop import Schedule, fit
 
@@ -32,20 +39,68 @@ def data(tmp_path_factory):
         folder.mkdir(parents=True)
         for subject in range(6):
             cv2.imwrite(str(folder / f"{subject}_0.jpg"), (255 * (photo / 255) ** (1 + subject / 3)).astype(np.uint8))
-    (root / "faces/clips/train").mkdir(parents=True)
-    clip = cv2.VideoWriter(str(root / "faces/clips/train/0_0.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (64, 64))
-    clip.write(photo.copy())
-    clip.release()
+    for folder in (root / "faces/clips/train", root / "real/train/dark"):
+        folder.mkdir(parents=True)
+        clip = cv2.VideoWriter(str(folder / "0_0.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (64, 64))
+        clip.write(photo.copy())
+        clip.release()
+    (root / "real/train/synthetic-faces").mkdir()
+    cv2.imwrite(str(root / "real/train/synthetic-faces/sheet-1x2.jpg"), np.hstack([photo, photo]))
     return root
+
+
+class KnownFace:
+    """Stands in for the detector and the segmenter, on the astronaut."""
+
+    def look(self, image, view):
+        return [(1.0, placing(28, 15, 12))]
+
+    def detect(self, image):
+        return []
+
+    def matte(self, image):
+        return np.pad(np.ones((MATTE_SIDE - 80, MATTE_SIDE - 160), np.float32), ((80, 0), (80, 80)))
+
+
+def test_the_same_command_writes_the_same_model(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(train, "FaceModels", lambda _: KnownFace())
+
+    def model(name, seed):
+        words = ["--data", data, "--out", tmp_path / name, "--steps", 4, "--seed", seed, "--device", "cpu"]
+        monkeypatch.setattr(sys, "argv", ["train", *map(str, words)])
+        train.main()
+        return (tmp_path / name / "enhance.onnx").read_bytes()
+
+    assert model("first", 0) == model("second", 0) != model("third", 1)
+
+
+def test_the_slice_gives_back_a_curve_at_its_samples():
+    curve = shoulder(GREYS, torch.tensor(5.0)).expand(1, 1, 1, -1)
+    result = slice_grid(to_affines(curve, gains(curve)), GREYS.expand(1, 3, 1, -1))
+    torch.testing.assert_close(result, curve.expand(1, 3, 1, -1))
+
+
+def test_the_face_map_is_an_ellipse_in_the_box_scaled_by_presence():
+    plane = face_map(torch.tensor([[[0.25, 0.5, 0.25, 0.5, 0.6]]]), 64)[0, 0]
+    rows, columns = plane.nonzero().T
+    assert [int(end) for end in (columns.min(), columns.max(), rows.min(), rows.max())] == [8, 23, 16, 47]
+    assert plane[32, 16] == pytest.approx(0.6)
+    assert plane[17, 9] == 0
+
+
+def test_rim_light_does_not_sway_a_face_s_level():
+    image = torch.full((1, 3, 64, 64), 0.08)
+    image[..., 42:] = 1
+    assert face_level(image, face_map(torch.tensor([[[0.5, 0.5, 0.8, 0.8, 1]]]), 64)) == pytest.approx(0.08, rel=0.15)
 
 
 def test_training_lowers_the_loss(data):
     torch.manual_seed(0)
-    network, batch = HdrNet(), make_batch(Pools(data, "all", CPU), 1)
+    network, batch = SceneNet(), make_batch(Pools(data, "all", CPU), 1)
     losses = []
 
     def next_loss():
-        losses.append(training_loss(network, batch))
+        losses.append(scene_loss(network, batch))
         return losses[-1]
 
     fit(network, [torch.optim.AdamW(network.parameters(), 3e-3)], next_loss, Schedule(30, warm_up_steps=1))
