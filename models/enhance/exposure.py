@@ -31,16 +31,18 @@ def unveiled(levels: Tensor, veil: Tensor) -> Tensor:
     return levels - veil * (0.9 * levels / (veil + 1e-4)).tanh() * (1 - levels) / (1 - veil)
 
 
-def dim_level(tone: Tensor, faces: Tensor, level: Tensor) -> Tensor:
-    """DIM_FACE, or more for a face that is lit from one side, since half of it is far below its level."""
+def dim_level(tone: Tensor, faces: Tensor, level: Tensor, area: Tensor) -> Tensor:
+    """DIM_FACE, or more for a face that would fall short: one lit from the side, or one smaller than a few cells."""
     spread = masked_mean(((tone + 0.008) / (level + 0.008)).log().abs(), faces)
-    return DIM_FACE + 0.08 * ramp(spread, 0.35, 0.6)
+    return DIM_FACE + 0.08 * ramp(spread, 0.35, 0.6) + 0.03 * ramp(area, 0.012, 0.004)
 
 
-def wanted_level(level: Tensor, clear: Tensor, dim: Tensor, log_gain: Tensor) -> Tensor:
+def wanted_level(level: Tensor, clear: Tensor, dim: Tensor, log_gain: Tensor, area: Tensor) -> Tensor:
     """Where faces at `level`, or at `clear` without their veil, should end up."""
     metered = (clear + 0.004) * beyond(log_gain, 0.04).exp() - 0.004
-    metered = metered - (1 - DOUBTFUL_SHARE) * (metered - level.maximum(dim)).relu()
+    # A face that fills the frame is what the camera itself exposed for.
+    believed = DOUBTFUL_SHARE * (1 - 0.5 * ramp(area, 0.13, 0.22))
+    metered = metered - (1 - believed) * (metered - level.maximum(dim)).relu()
     least = level.clamp(max=BRIGHTEST_LIFT).maximum((3 * DARKEST_FACE - 2 * level).minimum(dim))
     most = level.clamp(min=BRIGHTEST_LIFT) - 0.65 * (level - BRIGHTEST_FACE).relu()
     # The darkest faces are mostly noise, and are lifted only until they can be seen.

@@ -13,7 +13,7 @@ from models.enhance.cells import at_levels, between_levels
 from models.enhance.curves import BASIS, CELLS, GREYS, LEVELS, gains, ramp, to_terms
 from models.enhance.measures import masked_mean, tone_of
 from models.enhance.overlays import find_overlays, keep_overlays
-from models.enhance.scene import SceneNet, at_every_cell
+from models.enhance.scene import SceneNet
 
 THUMBNAIL_SIDE = 256
 
@@ -47,10 +47,9 @@ class HdrNet(nn.Module):
         small, faces, people = (F.avg_pool2d(part, 2) for part in (image, faces, people))
         tone = tone_of(small)
         levels = at_levels(tone)
-        scene, saturation = map(at_every_cell, self.scene(small))
-        scene = scene + (1 - scene[..., -1:]).relu() * GREYS**4  # A white caption stays white.
-        dim = exposure.dim_level(tone, faces, level)
-        wanted = exposure.wanted_level(level, exposure.unveiled(level, veil), dim, log_gain)
+        scene, saturation = self.scene.expose(small)
+        dim = exposure.dim_level(tone, faces, level, face_area)
+        wanted = exposure.wanted_level(level, exposure.unveiled(level, veil), dim, log_gain, face_area)
         person = exposure.person_curves(tone, faces, level, wanted, veil)
         skin = faces * ramp(tone / (level + 0.01), 3, 2)  # Without rim light, or a window beside a cheek.
         shares = exposure.person_shares(levels, skin, people)

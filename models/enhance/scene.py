@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from models.enhance.curves import CELLS, LEVELS, gains, to_affines
+from models.enhance.curves import CELLS, GREYS, LEVELS, SAMPLES, gains, ramp, to_affines
 from models.enhance.measures import histogram, peak_of, tone_of
 from models.training.picture import coordinates, mean
 
@@ -12,6 +12,9 @@ SCENE_SIDE = 64
 SCENE_CELLS = SCENE_SIDE // 8
 FEATURES = 48
 HISTOGRAM_BINS = 24
+DARK_SOFTENING = 0.25
+DIM_GOAL, DIM_BOOSTS = 0.475, (-0.1, 0.25)
+"""The mean level that a dim picture is taken towards, and the shares by which its lift may change for that."""
 STEPS = LEVELS - 1
 OUTPUTS = 2 * STEPS + LEVELS
 """For each step between levels a rise and a bend, and for each level a saturation."""
@@ -31,6 +34,27 @@ def metering_weights(side: int) -> Tensor:
 def at_every_cell(coarse: Tensor) -> Tensor:
     """Enlarges [picture][row][column][anything] to the grid's cells."""
     return F.interpolate(coarse.permute(0, 3, 1, 2), (CELLS, CELLS), mode="bilinear").permute(0, 2, 3, 1)
+
+
+def without_corners(image: Tensor) -> Tensor:
+    """Covers each corner with what lies beside it, so that a lamp, clock or logo there cannot be seen at all."""
+    columns, corner = torch.arange(SCENE_SIDE), SCENE_SIDE // 8
+    inward = columns + corner * ((columns < corner).long() - (columns >= SCENE_SIDE - corner).long())
+    covered = (inward != columns).float()[:, None]
+    return image + covered * (image @ torch.eye(SCENE_SIDE)[:, inward] - image)
+
+
+def finished(curve: Tensor, image: Tensor) -> Tensor:
+    """Training leaves dark pictures harsh, and hedges on dim ones. This softens the first, and levels the second."""
+    level = mean(image)
+    dim, dark = ramp(level, 0.08, 0.13) * ramp(level, 0.31, 0.26), ramp(level, 0.22, 0.1)
+    inside = curve.clamp(max=1)
+    curve = curve + DARK_SOFTENING * dark * inside * (1 - inside) * (1.2 - 2 * inside)
+    tone = F.avg_pool2d(tone_of(image), SCENE_SIDE // CELLS).permute(0, 2, 3, 1)
+    result = mean(curve * (1 - (SAMPLES - 1) * (tone - GREYS).abs()).relu()) * SAMPLES
+    boost = ((DIM_GOAL - result) / (result - level).clamp(min=0.02)).clamp(*DIM_BOOSTS)
+    curve = curve + dim * boost * (curve - GREYS).relu().minimum(2 * (1 - curve).relu())
+    return curve + (1 - curve[..., -1:]).relu() * GREYS**4  # A white caption stays white.
 
 
 class SceneNet(nn.Module):
@@ -85,7 +109,15 @@ class SceneNet(nn.Module):
             halves = torch.stack([rise * (0.5 + bend), rise * (0.5 - bend)], 4).flatten(3)
             return halves @ self.running_sum, (0.25 * saturation).exp()
 
+    def expose(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """The same for the grid's cells, steadied by taking the mean of the picture's and its mirror image's."""
+        image = without_corners(image)
+        both = torch.cat(self(torch.cat([image, image @ torch.eye(SCENE_SIDE).flip(1)])), 3)
+        straight, mirrored = both.chunk(2)
+        cells = at_every_cell((straight + torch.eye(SCENE_CELLS).flip(1) @ mirrored) / 2)
+        return finished(cells[..., :-LEVELS], image), cells[..., -LEVELS:]
+
     def grid(self, image: Tensor) -> Tensor:
         """The grid of this network alone, for square pictures whose side is a multiple of SCENE_SIDE."""
-        curve, saturation = map(at_every_cell, self(F.avg_pool2d(image, image.shape[2] // SCENE_SIDE)))
+        curve, saturation = self.expose(F.avg_pool2d(image, image.shape[2] // SCENE_SIDE))
         return to_affines(curve, gains(curve) * saturation)
