@@ -58,6 +58,9 @@ opens_fluidly() {
 # More frames than x264 holds back, and than the camera has buffers. `identity` logs each one.
 never_stalls() { plays v4l2src num-buffers=70 "$@" ! identity silent=false ! x264enc ! fakesink; }
 
+# stalls ARG...: frames pass, and then the pipeline stops. It shows that `never_stalls` can fail.
+stalls() { ! SILENCE=15 plays "$@" && grep -q 'last-message = chain' $LOG && grep -q '^It stalled' $LOG; }
+
 # wait_for COMMAND...
 wait_for() {
   for _ in {1..120}; do
@@ -73,18 +76,19 @@ shows_in() { opens "$BEST" "${@:2}" && grep -qE "Gst($1)[A-Za-z]*:" $LOG; }
 # The manual's recipe, and a second process that opens the device as an application would.
 # Under emulation every frame is late, so the sink is told not to drop them.
 feeds_a_virtual_camera() {
-  local status=0
+  local status=0 feeder
   gst-launch-1.0 -v v4l2src ! wideportrait ! hdrnetenhance ! video/x-raw,format=YUY2 ! \
     identity drop-allocation=true ! v4l2sink device=/dev/video10 sync=false >/run/feeder 2>&1 &
+  feeder=$!
   # The device has a format once the first frame has been written.
   wait_for grep -q 640x480 /sys/class/video4linux/video10/format &&
     plays v4l2src device=/dev/video10 num-buffers=3 ! filesink location=/run/frames &&
     [ "$(stat -c %s /run/frames)" = $((3 * 640 * 480 * 2)) ] || status=1
-  kill $! || {
+  kill $feeder || {
     status=1
     cat /run/feeder >>$LOG
   }
-  wait $!
+  wait $feeder
   return $status
 }
 
@@ -123,13 +127,21 @@ check "a rate that is asked for is granted" opens 320x180@60 v4l2src ! wideportr
 check "with no fluid mode, the fastest is taken" opens 1280x720@25/2 v4l2src ! 'video/x-raw,width=[1280,4096]' ! wideportrait ! fakesink
 check "a capture card stays at 60" opens 1280x720@60 v4l2src device=/dev/video1 ! wideportrait ! fakesink
 
-for element in wideportrait "hdrnetenhance strength=0" "rsedgedetect strength=0" "wideportrait ! queue ! hdrnetenhance strength=0" \
+# Late frames leave gaps, and gaps have the detector look in every frame, which takes seconds here.
+# So an element that looks for faces gets frames that are stamped 1/60 s apart.
+EVENLY=(identity datarate=$((320 * 180 * 3 * 60 / 2)))
+check "a queue that holds more buffers than are asked for does stall" stalls v4l2src num-buffers=70 ! $SMALL ! \
+  "${EVENLY[@]}" silent=false ! queue min-threshold-buffers=50 ! x264enc tune=zerolatency ! fakesink
+for element in hdrnetenhance rsedgedetect; do
+  check "no stall in $element strength=0 ! x264enc" never_stalls ! $SMALL ! $element strength=0
+done
+for element in wideportrait "wideportrait ! queue ! hdrnetenhance strength=0" \
   "wideportrait ! identity drop-allocation=true" "glupload ! glwideportrait ! gldownload ! videoconvert"; do
   read -ra words <<<"$element"
-  check "no stall in $element ! x264enc" never_stalls ! $SMALL ! "${words[@]}"
+  check "no stall in $element ! x264enc" never_stalls ! $SMALL ! "${EVENLY[@]}" ! "${words[@]}"
 done
-check "no stall in motionanimate ! x264enc" never_stalls ! $SMALL ! motionanimate source-image="$1"
-check "no stall with DMABuf buffers" never_stalls io-mode=dmabuf ! $SMALL ! wideportrait
+check "no stall with DMABuf buffers" never_stalls io-mode=dmabuf ! $SMALL ! "${EVENLY[@]}" ! wideportrait
+check "no stall in motionanimate ! x264enc" never_stalls ! $SMALL ! "${EVENLY[@]}" ! motionanimate source-image="$1"
 
 if [ -c /dev/video10 ]; then
   check "the v4l2loopback recipe feeds an application" feeds_a_virtual_camera
