@@ -47,7 +47,10 @@ fn difference(a: &RgbImage, b: &RgbImage) -> f32 {
 #[test]
 fn a_dark_picture_is_lifted_a_good_one_is_left_and_black_stays_black() {
     let (good, dark) = (lit(320, 320, |_, _| 1.0), lit(320, 320, |_, _| 0.25));
-    assert!(difference(&player().play(&dark), &good) < difference(&dark, &good) / 4.0);
+    // The face is brought to a good level, which need not be the one that the photographer chose.
+    let lifted = player().play(&dark);
+    let face = mean(&part(&lifted, [120, 55, 40, 45]));
+    assert!((120.0..175.0).contains(&face) && mean(&lifted) > 2.5 * mean(&dark), "{face}");
     assert!(difference(&player().play(&good), &good) < 3.0);
 
     let mut player = player();

@@ -11,8 +11,8 @@ use crate::Rect;
 const LOOKS: [(f32, bool); 3] = [(4.0, false), (7.0, false), (4.0, true)];
 /// The mean scores that admit a face before its last look.
 const EARLY_ADMISSION: [f32; 2] = [0.84, 0.74];
-/// Below this mean score, not even the landmark model is asked.
-const HOPELESS: f32 = 0.33;
+/// A lower score is no sign of a face: an empty outline of a head gets as much.
+pub const HOPELESS: f32 = 0.33;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {

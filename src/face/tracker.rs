@@ -4,7 +4,7 @@ use std::iter::once;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::candidate::{Candidate, Verdict, close_up};
+use super::candidate::{Candidate, HOPELESS, Verdict, close_up};
 use super::detector::{Detection, Detector, Framing, same_face};
 use super::landmarker::Landmarker;
 use super::schedule::{Schedule, surveys};
@@ -263,7 +263,7 @@ impl FaceTracker {
             let outran =
                 sought == Some(track.face.id) && is_new && score >= EXACT && track.distance(&bounds) < 1.5;
             let belongs = outran || track.covers(&bounds);
-            if belongs && is_new {
+            if belongs && is_new && score >= HOPELESS {
                 matched.push(track.face.id);
                 track.seen_at(bounds, score, score >= EXACT, close);
             }

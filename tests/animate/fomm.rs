@@ -147,8 +147,10 @@ fn keypoints_that_are_not_numbers_are_an_error_and_the_last_picture_stays() {
 fn the_method_and_the_model_change_in_mid_stream() {
     // At rest, only the marks tell one from another.
     let marked = |settings| Settings { overlay: Overlay::Keypoints, temporal_smoothing: 0.0, ..settings };
-    let mut player = begun(marked(Settings { method: Method::Landmarks, ..first_frame() }));
-    for settings in [qualcomm(), first_frame()].map(marked) {
+    let landmarks = Settings { method: Method::Landmarks, ..first_frame() };
+    for [before, settings] in [[landmarks, qualcomm()], [qualcomm(), first_frame()]].map(|it| it.map(marked))
+    {
+        let mut player = begun(before);
         assert!(!MotionAnimate::same_assets(&player.settings, &settings));
         player.effect.set_assets(MotionAnimate::load_assets(&settings, &Engine::default(), None).unwrap());
         player.settings = settings.clone();
@@ -157,7 +159,6 @@ fn the_method_and_the_model_change_in_mid_stream() {
         assert!(change(&act(&mut player, REST, 1), &at_rest, FACE) < 0.5, "it takes over");
         let [found, expected] = [&mut player, &mut fresh].map(|player| act(player, SHIFTED, 2));
         assert!(change(&found, &expected, FACE) < 0.1 * change(&at_rest, &expected, FACE));
-        act(&mut player, REST, 2);
     }
 }
 
