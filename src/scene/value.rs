@@ -55,8 +55,9 @@ impl Scene {
     pub(crate) fn warped(&self, mesh: &Mesh, previous_mesh: &Mesh) -> Self {
         let mut scene = self.clone();
         if let Some(Step { change: Change::Moved { motion, .. }, .. }) = &mut scene.step {
-            let earlier = |point, guess| previous_mesh.unmap_from(point, guess, 2);
-            *motion = Arc::new(motion.warped(|point| mesh.map(point), earlier));
+            let (mesh, previous_mesh) = (mesh.clone(), previous_mesh.clone());
+            let earlier = move |point, guess| previous_mesh.unmap_from(point, guess, 2);
+            *motion = Arc::new(motion.warped(move |point| mesh.map(point), earlier));
         }
         for face in scene.faces.iter_mut().flatten() {
             face.bounds = face.bounds.mapped(|point| mesh.unmap(point));

@@ -60,7 +60,10 @@ pub fn estimate_flow(
     });
     let field = Array3::from_shape_vec((rows, columns, 4), cells.collect()).expect("one cell for each patch");
     let light_change = trimmed_mean(matches.iter().map(|found| found.light_change).collect());
-    (Motion { field, elapsed, light_change, brightness: current.mean }, unexplained / texture)
+    (
+        Motion { field: super::motion::field(|| field), elapsed, light_change, brightness: current.mean },
+        unexplained / texture,
+    )
 }
 
 /// The variance of the noise. It shows both within a picture and between two, where texture and a cut each show
@@ -232,6 +235,6 @@ mod tests {
         let inside = Rect::around(Vec2::splat(0.15), Vec2::splat(0.12)).corners();
         assert!(inside.map(|point| motions[0].origin(point).confidence).iter().sum::<f32>() < 2.0);
         assert!(motions[0].origin(Vec2::splat(0.7)).confidence > 0.95);
-        assert!(motions.iter().all(|motion| motion.field == motions[0].field));
+        assert!(motions.iter().all(|motion| **motion.field == **motions[0].field));
     }
 }
